@@ -1,0 +1,50 @@
+"""Causal discovery for galaxy catalogs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from causal_core.catalogs.reading import read_catalog
+    from causal_core.direction import anm_direction
+    from causal_core.discovery import discover
+    from causal_core.errors import InputError
+    from causal_core.graph.graph import Graph
+    from causal_core.graph.knowledge import Knowledge
+    from causal_core.graph.metrics import compare_graphs
+    from causal_core.independence import ci_test
+    from causal_core.resampling.bootstrap import bootstrap
+
+__all__ = [
+    "Graph",
+    "InputError",
+    "Knowledge",
+    "anm_direction",
+    "bootstrap",
+    "ci_test",
+    "compare_graphs",
+    "discover",
+    "read_catalog",
+]
+
+_MODULES = {
+    "Graph": "graph.graph",
+    "InputError": "errors",
+    "Knowledge": "graph.knowledge",
+    "anm_direction": "direction",
+    "bootstrap": "resampling.bootstrap",
+    "ci_test": "independence",
+    "compare_graphs": "graph.metrics",
+    "discover": "discovery",
+    "read_catalog": "catalogs.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that planning a workflow loads no numerical library."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

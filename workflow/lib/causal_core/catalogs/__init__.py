@@ -1,0 +1,1 @@
+"""Readers, presets, preprocessing and the mock catalog."""

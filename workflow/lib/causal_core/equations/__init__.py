@@ -1,0 +1,1 @@
+"""Equations for a target from its parents."""

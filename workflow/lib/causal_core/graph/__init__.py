@@ -1,0 +1,1 @@
+"""Graphs, orientation rules, background knowledge and comparison."""

@@ -1,0 +1,1 @@
+"""Row draws, their execution, edge frequencies and the consensus of methods."""

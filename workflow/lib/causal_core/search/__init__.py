@@ -1,0 +1,1 @@
+"""The discovery methods, one module each, and the phases that they share."""

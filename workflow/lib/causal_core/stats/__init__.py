@@ -1,0 +1,1 @@
+"""Smoothers, independence tests and scores."""

@@ -1,0 +1,1 @@
+"""The galcause command, and the configuration of its workflow."""
