@@ -1,0 +1,164 @@
+"""From a catalog's table to the variables that discovery sees, with a record of every loss."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_core.arrays import Booleans
+from causal_core.catalogs.automatic import why_not_a_variable
+from causal_core.catalogs.columns import Columns
+from causal_core.catalogs.expressions import parse
+from causal_core.catalogs.scsam.selection import snapshot_rows
+from causal_core.catalogs.spec import EVERY_COLUMN, CatalogSpec, place
+from causal_core.catalogs.variables import prepare_variable, preset_name
+from causal_core.errors import InputError, TooFewRowsError, unknown_name
+from causal_core.screening import MAX_VARIABLES, REPEATED, screen
+
+#: A line of `Prepared.dropped`: kind ("rows" or "column"), name, count and reason.
+Loss = tuple[str, str, int, str]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A catalog that is ready for analysis."""
+
+    #: Transformed, complete and float64.
+    variables: pd.DataFrame
+    #: The same rows and columns in the catalog's own units; censored values are NaN.
+    values: pd.DataFrame
+    #: name, label, latex (without dollar signs), unit, transform, note
+    descriptions: pd.DataFrame
+    #: kind, name, count, reason
+    dropped: pd.DataFrame
+    #: The preset's tiers.
+    knowledge: dict[str, Any] | None
+
+
+def preprocess(table: pd.DataFrame, spec: CatalogSpec, *, keep: Iterable[str] = ()) -> Prepared:
+    """Cut, derive, transform and screen. The variables in `keep` are preferred to their copies."""
+    keep = list(keep)
+    columns = Columns(table.reset_index(drop=True), spec)
+    names, losses = _choose_variables(columns, spec, keep)
+    _check_settings(columns, spec, names)
+    rows, cut = _apply_cuts(columns, spec)
+    losses += cut
+
+    prepared = {name: prepare_variable(name, columns, rows, spec) for name in names}
+    ranked = sorted(names, key=lambda name: name not in keep)
+    screened = screen(
+        pd.DataFrame({name: prepared[name].transformed for name in ranked}, copy=False)
+    )
+    for name, reason in screened.set_aside.items():
+        losses.append(("column", name, 1, "; ".join([reason, *columns.notes(name)])))
+    for name, count in screened.rows_lost.items():
+        reason = "the same as an earlier row" if name == REPEATED else "missing or infinite"
+        losses.append(("rows", name, count, "; ".join([reason, *columns.notes(name)])))
+
+    names = [name for name in names if name in screened.names]
+    if len(names) < 2:
+        reasons = [f"{name}: {reason}" for kind, name, _, reason in losses if kind == "column"]
+        raise InputError(
+            f"{len(names)} usable variable(s), where at least 2 are needed; list them under "
+            f"`variables` ({'; '.join(reasons[:4]) or 'the table has no other column'})"
+        )
+    kept = screened.rows
+    return Prepared(
+        variables=pd.DataFrame(
+            {name: prepared[name].transformed[kept] for name in names}, copy=False
+        ),
+        values=pd.DataFrame({name: prepared[name].values[kept] for name in names}, copy=False),
+        descriptions=pd.DataFrame([prepared[name].description for name in names]),
+        dropped=pd.DataFrame(losses, columns=["kind", "name", "count", "reason"]),
+        knowledge=_preset_tiers(columns, spec, names),
+    )
+
+
+def _choose_variables(
+    columns: Columns, spec: CatalogSpec, keep: list[str]
+) -> tuple[list[str], list[Loss]]:
+    reasons: dict[str, str | None]
+    if spec.variables:
+        reasons = dict.fromkeys(spec.variables)
+    elif spec.preset:
+        reasons = {
+            name: "not in the catalog" if columns.lacking(name) else None
+            for name in spec.preset["variables"]
+        }
+        if sum(reason is None for reason in reasons.values()) < 2:
+            raise InputError(
+                "the table has none of the preset's variables (m_star, r_half, ...); "
+                "remove `preset`, or name their columns under `variables`"
+            )
+        reasons |= {name: None for name in spec.derived if name not in spec.preset["derived"]}
+        for name in columns.table.columns:
+            reasons.setdefault(name, "not one of the preset's variables")
+    else:
+        stored = dict.fromkeys(columns.table.columns)
+        reasons = {
+            name: columns.why_text(name) or why_not_a_variable(name, columns.numbers(name), stored)
+            for name in stored
+        }
+        reasons |= dict.fromkeys(spec.derived) | columns.table.attrs.get("unread", {})
+    for name in keep:
+        if name not in reasons:
+            raise unknown_name("target", name, [name for name in reasons if not reasons[name]])
+        if not columns.lacking(name):
+            reasons[name] = None
+    names = [name for name, reason in reasons.items() if reason is None]
+    if len(names) > MAX_VARIABLES:
+        raise InputError(
+            f"{len(names)} variables exceed the limit of {MAX_VARIABLES}; "
+            "choose fewer under `variables`"
+        )
+    return names, [("column", name, 1, reason) for name, reason in reasons.items() if reason]
+
+
+def _check_settings(columns: Columns, spec: CatalogSpec, names: list[str]) -> None:
+    """A setting for a misspelt name would otherwise be ignored without a word."""
+    for key in ("transforms", "censored", "missing"):
+        for name in getattr(spec, key):
+            if name not in (
+                *names,
+                *columns.names,
+                *spec.preset.get("variables", ()),
+                EVERY_COLUMN,
+            ):
+                with place(key):
+                    raise unknown_name("variable", name, [*names, *columns.names])
+
+
+def _apply_cuts(columns: Columns, spec: CatalogSpec) -> tuple[Booleans, list[Loss]]:
+    rows = snapshot_rows(columns.table, spec.snapshot)
+    losses: list[Loss] = []
+    if not rows.all():
+        losses.append(("rows", "snapshot", int((~rows).sum()), "at another snapshot"))
+    for name, text in spec.cuts.items():
+        lacking = set().union(*map(columns.lacking, parse(text).columns))
+        if lacking and spec.preset.get("cuts", {}).get(name) == text:
+            reason = f"the cut {text} was not applied: the catalog has no {min(lacking)}"
+            losses.append(("rows", name, 0, reason))
+            continue
+        with place(f"cut {text!r}"):
+            passes = columns.condition(text)
+        reason = f"fail the cut {text}"
+        if unknown := np.count_nonzero(rows & np.isnan(passes)):
+            reason += f" ({unknown} of them for a missing value)"
+        before, rows = int(rows.sum()), rows & (passes == 1)
+        losses.append(("rows", name, before - int(rows.sum()), reason))
+        if rows.sum() < 2 <= before:
+            raise TooFewRowsError(
+                f"the cut {text!r} leaves {rows.sum()} of {before} rows; loosen it, and mind that "
+                "cuts are in the catalog's own units, before any log"
+            )
+    return rows, losses
+
+
+def _preset_tiers(columns: Columns, spec: CatalogSpec, names: list[str]) -> dict[str, Any] | None:
+    """Only the preset's own variables get a tier: one that the user adds may be of either kind."""
+    known = {name: origin for name in names if (origin := preset_name(name, columns, spec))}
+    first = [name for name, origin in known.items() if origin in spec.preset["first_tier"]]
+    later = [name for name in known if name not in first]
+    return {"tiers": [first, later]} if first and later else None

@@ -1,0 +1,140 @@
+"""Read a catalog in any format as one table."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from causal_core.catalogs.formats.request import Request, check_size, stack
+from causal_core.catalogs.schema import READER_SCHEMA
+from causal_core.catalogs.scsam.snapshots import SAME_SNAPSHOT, Snapshot
+from causal_core.catalogs.sources import Part, list_parts
+from causal_core.catalogs.spec import place
+from causal_core.errors import InputError, unknown_name
+
+#: Each format's module and function, and its extensions. Any other extension is text.
+_FORMATS = {
+    "text": ("text", "read_text", ()),
+    "parquet": ("parquet", "read_parquet", (".parquet", ".parq", ".pq")),
+    "fits": ("fits", "read_fits", (".fits", ".fit", ".fts")),
+    "hdf5": ("hdf5", "read_hdf5", (".hdf5", ".h5", ".hdf", ".he5")),
+    "ecsv": ("described", "read_ecsv", (".ecsv",)),
+    "votable": ("described", "read_votable", (".vot", ".votable", ".xml")),
+    "mrt": ("described", "read_mrt", (".mrt",)),
+    "cds": ("described", "read_cds", (".cds",)),
+    "ipac": ("described", "read_ipac", (".ipac",)),
+}
+
+
+def read_catalog(
+    path: str | Path,
+    *,
+    columns: Sequence[str] | None = None,
+    snapshot: int | float | str | None = None,
+    **reader: Any,
+) -> pd.DataFrame:
+    """Read a file, a glob or an SC-SAM run folder, with no cuts and no logs.
+
+    SC-SAM output gives a row per galaxy at `snapshot` (a number, or a redshift as "z=0.5"; by
+    default the last) with its halo joined on. A vector column `v` becomes `v[0]`, `v[1]`, ...
+    Units are in `attrs["units"]`. `reader` takes the settings of a config's `reader` entry.
+    """
+    if unknown := set(reader) - set(READER_SCHEMA):
+        raise unknown_name("reader setting", min(unknown), READER_SCHEMA)
+    snapshots = (Snapshot.of(snapshot) or Snapshot(),)
+    tables = []
+    for part in list_parts(path):
+        if snapshot is not None and part.layout == "table":
+            raise InputError(f"{part.files[0]}: only SC-SAM files have snapshots")
+        request = Request(frozenset(columns or ()), columns is None, snapshots, reader)
+        tables.append((pa.concat_tables(read_chunks(part, request)), request.found))
+    table = join_parts(tables)
+    if columns is None:
+        return table
+    elements = {name: [c for c in table if name in (c, c.rpartition("[")[0])] for name in columns}
+    for name in columns:
+        if not elements[name]:
+            raise unknown_name("column", name, table.attrs["all_columns"])
+    return table[[column for name in columns for column in elements[name]]]
+
+
+def read_chunks(part: Part, request: Request) -> Iterator[pa.Table]:
+    """Yield a part in pieces of one schema, and fill in `request.found`."""
+    file = part.files[0]
+    request.found["file"] = str(file)
+    if part.layout != "table":
+        from causal_core.catalogs.scsam.reading import read_scsam
+
+        yield from read_scsam(part, request)
+        return
+    with place(file):
+        name = request.settings.get("format") or _format_of(file, request)
+        if name not in _FORMATS:
+            raise unknown_name("format", name, _FORMATS)
+        module, function, _ = _FORMATS[name]
+        read = getattr(import_module(f"causal_core.catalogs.formats.{module}"), function)
+        rows = 0
+        try:
+            for chunk in read(file, request):
+                check_size(rows := rows + len(chunk))
+                yield chunk
+        except InputError:
+            raise
+        except (OSError, ValueError, EOFError, zlib.error) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"cannot be read as {name} ({cause}); if the file is whole, set reader.format"
+            ) from None
+        if not rows:
+            raise InputError("the table has no rows")
+
+
+def join_parts(parts: Iterable[tuple[pa.Table, dict[str, Any]]]) -> pd.DataFrame:
+    """Stack the parts of a catalog, each given with what its reader found."""
+    tables, founds = zip(*parts, strict=True)
+    for table, found in zip(tables, founds, strict=True):
+        with place(found["file"]):
+            _check_agreement(table, found, tables[0], founds[0])
+    stacked = stack(tables)
+    frame = stacked.to_pandas(ignore_metadata=True, use_threads=False, split_blocks=True)
+    for name, cells in zip(stacked.column_names, stacked.columns, strict=True):
+        # pandas would round an identifier with gaps to a float.
+        if cells.null_count and (
+            pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)
+        ):
+            frame[name] = pd.Series(cells, dtype=pd.ArrowDtype(cells.type)).convert_dtypes()
+    frame.attrs = {key: value for key, value in founds[0].items() if key != "file"}
+    return frame
+
+
+def _check_agreement(
+    table: pa.Table, found: dict[str, Any], first_table: pa.Table, first: dict[str, Any]
+) -> None:
+    if odd := set(table.column_names) ^ set(first_table.column_names):
+        raise InputError(
+            f"its columns differ from those of {first['file']} ({min(odd)!r} is in only one); "
+            "list the shared ones under `variables`, or narrow `path`"
+        )
+    for name, unit in found.get("units", {}).items():
+        if unit != (expected := first.get("units", {}).get(name, unit)):
+            raise InputError(
+                f"{name!r} is in {unit}, but in {expected} in {first['file']}; convert one of them"
+            )
+    for name, redshift in found.get("snapshots", {}).items():
+        expected = first["snapshots"][name]
+        if abs(redshift - expected) > SAME_SNAPSHOT * (1 + expected):
+            raise InputError(
+                f"snapshot {name} is at z={redshift:.4g} here but at z={expected:.4g} in "
+                f"{first['file']}; one is incomplete, so download it again or set `snapshot`"
+            )
+
+
+def _format_of(file: Path, request: Request) -> str:
+    if "readme" in request.settings:
+        return "cds"
+    extension = Path(file.name.lower().removesuffix(".gz")).suffix
+    return next((name for name, entry in _FORMATS.items() if extension in entry[2]), "text")

@@ -1,0 +1,66 @@
+"""The JSON Schema of the settings that describe one catalog."""
+
+from typing import Any
+
+PRESETS = ("scsam",)
+TRANSFORMS = ("log", "asinh", "none")
+
+_TEXT = {"type": "string", "minLength": 1}
+_CODES = {"type": ["array", "number", "string"], "items": {"type": ["number", "string"]}}
+_CUTS = {
+    "type": ["array", "object", "string"],
+    "items": _TEXT,
+    "additionalProperties": {"type": ["string", "null"]},
+}
+_SNAPSHOT = {"type": ["number", "string", "null"]}
+
+
+def _record(properties: dict[str, Any], *other_types: str) -> dict[str, Any]:
+    return {
+        "type": ["object", *other_types],
+        "properties": properties,
+        "additionalProperties": False,
+    }
+
+
+def _mapping(values: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "additionalProperties": values}
+
+
+_VARIABLE = _record(dict.fromkeys(("column", "label", "latex", "unit"), _TEXT), "string", "null")
+
+READER_SCHEMA: dict[str, Any] = {
+    "format": {
+        "enum": ["text", "parquet", "fits", "hdf5", "ecsv", "votable", "mrt", "cds", "ipac"]
+    },
+    "table": {"type": ["string", "integer"]},
+    "readme": _TEXT,
+    "delimiter": _TEXT,
+    "decimal": {"enum": [".", ","]},
+    "thousands": {"enum": [".", ",", " ", "'"]},
+    "header_line": {"type": "integer", "minimum": 0},
+    "encoding": _TEXT,
+}
+
+SPEC_SCHEMA: dict[str, Any] = {
+    "path": _TEXT,
+    "preset": {"enum": [*PRESETS, None]},
+    "variables": {"type": ["array", "object"], "items": _TEXT, "additionalProperties": _VARIABLE},
+    "derived": _mapping({"type": ["string", "number"]}),
+    "cuts": _CUTS,
+    "transforms": _mapping({"enum": list(TRANSFORMS)}),
+    "missing": {
+        **_CODES,
+        "type": ["array", "number", "string", "object"],
+        "additionalProperties": _CODES,
+    },
+    "censored": _mapping({"type": ["string", "null"]}),
+    "snapshot": _SNAPSHOT,
+    "samples": {
+        **_mapping(
+            {**_record({"cuts": _CUTS, "snapshot": _SNAPSHOT}, "array", "string"), "items": _TEXT}
+        ),
+        "propertyNames": {"pattern": "^[A-Za-z0-9][A-Za-z0-9_.-]*$"},
+    },
+    "reader": _record(READER_SCHEMA),
+}

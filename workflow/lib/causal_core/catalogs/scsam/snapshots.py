@@ -1,0 +1,64 @@
+"""Choose one of the snapshots that an SC-SAM file holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from causal_core.errors import InputError
+
+#: Files round redshifts differently; two values this close in 1 + z are the same snapshot.
+SAME_SNAPSHOT = 2e-4
+#: The snapshot nearest to a redshift that was asked for must lie this close in 1 + z.
+_NEAR_ENOUGH = 0.05
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A snapshot by its number or its redshift; with neither, the last."""
+
+    number: int | None = None
+    redshift: float | None = None
+
+    @classmethod
+    def of(cls, setting: int | float | str | None) -> Snapshot | None:
+        """Read `99` as a number, `0.5` or "z=1" as a redshift, and "last"."""
+        if setting is None:
+            return None
+        text = str(setting).replace(" ", "")
+        if text == "last":
+            return cls()
+        if text.isdecimal():
+            return cls(number=int(text))
+        if match := re.fullmatch(r"(?:z=)?(\d+\.?\d*(?:e-?\d+)?)", text):
+            return cls(redshift=float(match[1]))
+        raise InputError(
+            f"snapshot: {setting!r} is not understood; give a number such as 99, "
+            "a redshift such as z=0.5, or last"
+        )
+
+    def __str__(self) -> str:
+        if self.number is not None:
+            return str(self.number)
+        return "last" if self.redshift is None else f"z={self.redshift:g}"
+
+    def choose(self, numbers: Mapping[float, int | None]) -> float:
+        """The redshift meant, given the redshifts present and their snapshot numbers."""
+        if not numbers:
+            raise InputError("it holds no galaxies at any snapshot")
+        if self.number is not None:
+            found = [redshift for redshift, number in numbers.items() if number == self.number]
+        elif (wanted := self.redshift) is not None:
+            nearest = min(numbers, key=lambda redshift: abs(redshift - wanted))
+            found = [nearest] if abs(nearest - wanted) <= _NEAR_ENOUGH * (1 + wanted) else []
+        else:
+            found = [min(numbers)]
+        if found:
+            return found[0]
+        held = [
+            f"z={redshift:.3g}" + ("" if number is None else f" (number {number})")
+            for redshift, number in sorted(numbers.items())
+        ]
+        listed = ", ".join(held if len(held) <= 6 else [*held[:3], "...", *held[-2:]])
+        raise InputError(f"snapshot {self} is absent; set `snapshot` to one of {listed}")

@@ -1,0 +1,104 @@
+"""Find a catalog's files. Nothing here opens one, so a workflow is planned quickly."""
+
+import glob
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from causal_core.errors import InputError
+
+Layout = Literal["table", "scsam_ascii", "scsam_hdf5"]
+
+_GALPROP = re.compile(r"galprop(_[\d-]+)?\.dat")
+_SCSAM_HDF5 = ("volume.hdf5", "subvolume.hdf5")
+#: Where a run folder keeps its files; of several layouts in one folder the first is read.
+_SCSAM_PATTERNS = [
+    f"{folder}{name}"
+    for name in (*_SCSAM_HDF5, "galprop*.dat")
+    for folder in ("", "output/", "*_*_*/", "output/*_*_*/")
+]
+
+
+@dataclass(frozen=True)
+class Part:
+    """What one ingest job reads: a table's file, or an SC-SAM subvolume."""
+
+    #: Unique in its catalog, and safe in a file name.
+    name: str
+    #: One file, or a galprop file and its haloprop file.
+    files: tuple[Path, ...]
+    layout: Layout
+
+
+def list_parts(path: str | Path) -> list[Part]:
+    """The parts of a file, a glob or an SC-SAM run folder, in a fixed order."""
+    parts: dict[str, Part] = {}
+    for file in _find_files(Path(path).expanduser()):
+        layout = _layout(file)
+        files = (file, _haloprop_beside(file)) if layout == "scsam_ascii" else (file,)
+        in_subvolume = layout != "table" and re.fullmatch(r"\d+_\d+_\d+", file.parent.name)
+        name = re.sub(r"[^A-Za-z0-9]+", "_", file.parent.name if in_subvolume else file.name)
+        name = f"{name}-{len(parts)}" if name in parts else name
+        parts[name] = Part(name, files, layout)
+    return list(parts.values())
+
+
+def is_scsam(path: str | Path) -> bool:
+    """Whether `path` holds output of the Santa Cruz semi-analytic model."""
+    try:
+        return _layout(_find_files(Path(path).expanduser())[0]) != "table"
+    except InputError:
+        return False
+
+
+def _find_files(path: Path) -> list[Path]:
+    matches = [path] if path.exists() else _in_order(glob.glob(str(path), recursive=True))  # noqa: PTH207
+    if not matches:
+        raise InputError(f"no file matches {str(path)!r} (looked from {Path.cwd()}); check `path`")
+    return [
+        file for match in matches for file in (_run_files(match) if match.is_dir() else [match])
+    ]
+
+
+def _run_files(folder: Path) -> list[Path]:
+    for pattern in _SCSAM_PATTERNS:
+        if files := [file for file in folder.glob(pattern) if _layout(file) != "table"]:
+            if _layout(files[0]) == "scsam_ascii":
+                _check_no_orphan_haloprop(folder, pattern)
+            return _in_order(map(str, files))
+    raise InputError(
+        f"{folder} holds no SC-SAM output (galprop_*.dat, subvolume.hdf5 or volume.hdf5); "
+        f"for other catalogs give a file, or a glob such as {folder / '*.fits'}"
+    )
+
+
+def _check_no_orphan_haloprop(folder: Path, pattern: str) -> None:
+    for halos in folder.glob(pattern.replace("galprop", "haloprop")):
+        if not (galaxies := halos.with_name(halos.name.replace("haloprop", "galprop"))).exists():
+            raise InputError(f"{galaxies} is missing; download it, or remove {halos.name}")
+
+
+def _in_order(paths: Iterable[str]) -> list[Path]:
+    """Sort with numbers by value, so that part 10 follows part 9."""
+    return [Path(path) for path in sorted(paths, key=lambda path: (natural_key(path), path))]
+
+
+def natural_key(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
+
+
+def _layout(file: Path) -> Layout:
+    if _GALPROP.fullmatch(file.name):
+        return "scsam_ascii"
+    return "scsam_hdf5" if file.name in _SCSAM_HDF5 else "table"
+
+
+def _haloprop_beside(galprop: Path) -> Path:
+    haloprop = galprop.with_name(galprop.name.replace("galprop", "haloprop"))
+    if not haloprop.is_file():
+        raise InputError(
+            f"{haloprop} is missing; it holds the halos of {galprop.name}, so download it"
+        )
+    return haloprop

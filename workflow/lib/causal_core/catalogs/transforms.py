@@ -1,0 +1,37 @@
+"""Bring a column to the scale that discovery sees, without losing its zeros or censored rows.
+
+Every rule is equivariant: other units shift or stretch the result, and change no graph.
+"""
+
+import numpy as np
+
+from causal_core.arrays import Booleans, Floats
+
+#: Zeros stand at this share of the smallest positive value.
+_ZERO_LEVEL = 0.5
+#: Censored rows stand above the largest value by this share of the range.
+_CENSORED_MARGIN = 0.02
+
+
+def transform(values: Floats, name: str, censored: Booleans) -> tuple[Floats, list[str]]:
+    """Apply "log" (base 10), "asinh" or "none", and say what became of special rows.
+
+    `values` is NaN where missing or censored, and for "log" nowhere negative.
+    """
+    notes = []
+    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
+    if name == "log" and len(sizes):
+        floor = _ZERO_LEVEL * sizes.min()
+        if zeros := np.count_nonzero(values == 0):
+            notes.append(f"{zeros} zeros are kept, at {floor:.3g} (half the smallest value)")
+        values = np.log10(np.maximum(values, floor))
+    elif name == "asinh" and len(sizes):
+        scale = np.quantile(sizes, 0.1)
+        notes.append(f"linear within {scale:.3g} of zero")
+        values = np.arcsinh(values / scale)
+    if censored.any():
+        observed = values[np.isfinite(values)]
+        limit = observed.max() + _CENSORED_MARGIN * np.ptp(observed) if len(observed) else 0.0
+        notes.append(f"{censored.sum()} censored rows are kept, just above the largest value")
+        values = np.where(censored, limit, values)
+    return values, notes

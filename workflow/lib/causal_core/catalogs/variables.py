@@ -1,0 +1,94 @@
+"""Prepare one variable: its censored rows, its transform and its description."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.arrays import Booleans, Floats
+from causal_core.catalogs.automatic import choose_transform, detached_spike
+from causal_core.catalogs.columns import Columns
+from causal_core.catalogs.spec import CatalogSpec, place
+from causal_core.catalogs.transforms import transform
+from causal_core.errors import InputError
+
+_MAX_LATEX_CHARACTERS = 200
+#: TeX has commands that read files and run programs, which mathtext does not know.
+_LATEX_HINT = "write mathematics that Matplotlib can draw, such as M_\\star"
+
+
+@dataclass(frozen=True)
+class Variable:
+    values: Floats
+    transformed: Floats
+    description: dict[str, str]
+
+
+def prepare_variable(name: str, columns: Columns, rows: Booleans, spec: CatalogSpec) -> Variable:
+    """Take the `rows` of a variable, and apply the user's, the preset's or automatic choices."""
+    origin, stored = preset_name(name, columns, spec), columns.stored_as(name)
+    values = columns.numbers(name)[rows]
+    notes = columns.notes(name)
+    if name in spec.derived:
+        notes.insert(0, f"derived as {spec.derived[name]}")
+
+    rules = spec.censored if name in spec.censored else spec.preset.get("censored", {})
+    censored = np.zeros(len(values), dtype=bool)
+    if condition := rules.get(name, rules.get(origin)):
+        with place(f"censored.{name}"):
+            censored = columns.condition(condition)[rows] == 1
+    elif not origin and name not in rules and (spike := detached_spike(values)) is not None:
+        censored = values == spike
+        notes.append(f"{spike:g}, far above the other values, was taken to mean 'beyond the limit'")
+    values = np.where(censored, np.nan, values)
+
+    unit = columns.table.attrs.get("units", {}).get(stored, "")
+    description = {"name": name, "label": name, "latex": "", "unit": unit}
+    if origin and (name not in spec.derived or name in spec.preset["variables"]):
+        description |= spec.preset["variables"][origin]
+    description |= _own_description(name, spec)
+
+    chosen, reason = _choose(name, origin, description["unit"], values, columns, spec)
+    transformed, special = transform(values, chosen, censored)
+    note = "; ".join(filter(None, [*notes, reason, *special]))
+    return Variable(values, transformed, description | {"transform": chosen, "note": note})
+
+
+def preset_name(name: str, columns: Columns, spec: CatalogSpec) -> str | None:
+    """The preset's variable that `name` is, or was renamed from."""
+    known = spec.preset.get("variables", {})
+    return next((origin for origin in (name, columns.stored_as(name)) if origin in known), None)
+
+
+def _choose(
+    name: str, origin: str | None, unit: str, values: Floats, columns: Columns, spec: CatalogSpec
+) -> tuple[str, str]:
+    negative = np.count_nonzero(values < 0)
+    stored = columns.stored_as(name) or name
+    if chosen := spec.transforms.get(name, spec.transforms.get(stored)):
+        if chosen == "log" and negative:
+            raise InputError(
+                f"transforms.{name}: {negative} values are negative and have no log; "
+                "use asinh, cut them, or list their code under `missing`"
+            )
+        return chosen, ""
+    # A redefined variable, or one with negative values, is no longer what the preset expects.
+    if origin and name not in spec.derived and not negative:
+        return spec.preset["transforms"][origin], ""
+    return choose_transform(f"{name} {stored}", unit, values)
+
+
+def _own_description(name: str, spec: CatalogSpec) -> dict[str, str]:
+    own = {key: text for key, text in spec.variables.get(name, {}).items() if key != "column"}
+    if latex := own.get("latex", "").strip("$"):
+        from matplotlib.mathtext import MathTextParser
+
+        try:
+            if len(latex) > _MAX_LATEX_CHARACTERS or "$" in latex or "^^" in latex:
+                raise ValueError(latex)
+            MathTextParser("path").parse(f"${latex}$")
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"variables.{name}.latex: {latex!r} is refused; {_LATEX_HINT}"
+            ) from None
+        own["latex"] = latex
+    return own
