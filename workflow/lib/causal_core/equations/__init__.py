@@ -1,1 +1,3 @@
 """Equations for a target from its parents."""
+
+ENGINES = ("operon", "pysr")

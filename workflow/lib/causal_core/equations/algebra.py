@@ -1,0 +1,137 @@
+"""Rewriting laws into the forms that physicists write. Floats are the constants left to fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy
+from mpmath import iv
+from sympy import Add, Expr, Float, Mul, Pow, exp, log
+from sympy.codegen.cfunctions import log10
+
+from causal_core.equations.problem import Problem
+
+_LN10 = Float(np.log(10))
+
+
+def law_from(line: Expr, *, in_logs: bool) -> Expr:
+    """The law whose coordinate, its log or itself, is `line`."""
+    return _exponentiate(tidy(line)) if in_logs else tidy(line)
+
+
+def tidy(law: Expr) -> Expr:
+    """Write exp(a log x) as a power and merge constants that do the same job."""
+    if law.is_number:
+        return law if law.is_Rational else law.evalf()
+    if not law.args:
+        return law
+    args = [tidy(arg) for arg in law.args]
+    if isinstance(law, exp):
+        return _exponentiate(args[0])
+    if isinstance(law, log):
+        size, shape = _split_size(args[0])
+        return log(size) + sympy.expand_log(log(shape))
+    if law.is_Pow:
+        return _power(*args)
+    if law.is_Mul:
+        return _product([part for arg in args for part in _split_size(arg)])
+    return law.func(*args)
+
+
+def _product(factors: list[Expr]) -> Expr:
+    return sympy.powsimp(Mul(*factors), combine="exp")
+
+
+def _split_size(expression: Expr) -> tuple[Expr, Expr]:
+    """A positive number and the rest, in which a sum leads with one: 2 + 6x is 2 (1 + 3x)."""
+    terms = [term.as_coeff_Mul() for term in Add.make_args(expression)]
+    size = abs(min(terms, key=lambda term: complexity_of(term[1]) - term[1].is_number)[0])
+    if not size.is_Float:
+        return sympy.S.One, expression
+    return size, Add(
+        *((sympy.sign(c) if abs(c) == size else c / size) * rest for c, rest in terms),
+    )
+
+
+def _power(base: Expr, exponent: Expr) -> Expr:
+    if not exponent.is_number:
+        return base**exponent
+    size, shape = _split_size(base)
+    return size**exponent * shape**exponent
+
+
+def _exponentiate(line: Expr) -> Expr:
+    factors = []
+    for term in Add.make_args(line):
+        logs = [factor for factor in Mul.make_args(term) if isinstance(factor, log)]
+        factors.append(_power(logs[0].args[0], term / logs[0]) if logs else exp(term))
+    return _product(factors)
+
+
+def in_decades(law: Expr, problem: Problem) -> Expr:
+    """Use base ten for logs, and for exponentials of variables that may be logs themselves."""
+    axes = zip(problem.symbols, problem.inputs, strict=True)
+    linear = {symbol for symbol, axis in axes if axis.form == "linear"}
+    law = law.replace(log, lambda argument: _LN10 * log10(argument))
+    return law.replace(
+        lambda node: isinstance(node, exp) and node.args[0].as_coeff_Mul()[1] in linear,
+        lambda node: 10 ** (node.args[0] / _LN10),
+    )
+
+
+def complexity_of(law: Expr) -> int:
+    """The number of variables, constants and operations. Subtraction and division count once."""
+    if not law.args:
+        return 1
+    if law.is_Pow and law.exp == -1:
+        return complexity_of(law.base)
+    args = [arg for arg in law.args if not (law.is_Mul and arg == -1)]
+    return sum(map(complexity_of, args)) + (len(args) - 1 if law.is_Add or law.is_Mul else 1)
+
+
+def variations(law: Expr, problem: Problem) -> Iterator[Expr]:
+    """Laws one step away: a part frozen at its typical value, a term gone, or a power set free."""
+    medians = map(Float, map(np.median, problem.scaled))
+    typical = dict(zip(problem.symbols, medians, strict=True))
+    for symbol in sorted(law.free_symbols, key=str):
+        yield tidy(law.xreplace({symbol: typical[symbol]}))
+    for changed in _with_one_part_changed(law, typical):
+        yield tidy(changed)
+    if problem.in_logs:
+        yield from (tidy(law * symbol**0.01) for symbol in problem.symbols if symbol.is_positive)
+
+
+def _with_one_part_changed(law: Expr, typical: dict[Expr, Expr]) -> Iterator[Expr]:
+    for place, part in enumerate(law.args):
+        changes = list(_with_one_part_changed(part, typical))
+        if not part.is_number:
+            changes.append(part.xreplace(typical))
+        if law.is_Add:
+            changes.append(sympy.S.Zero)
+        if part.is_positive and not part.is_number and not isinstance(law, Pow | log):
+            if part.is_Symbol or part.is_Add or (part.is_Pow and part.exp.is_Integer):
+                changes.append(part**1.01)
+        for change in changes:
+            yield law.func(*law.args[:place], change, *law.args[place + 1 :])
+
+
+def is_finite_throughout(law: Expr, problem: Problem) -> bool:
+    """Whether interval arithmetic proves the law real and finite over the inputs' whole ranges."""
+    ranges = dict(zip(problem.symbols, map(iv.mpf, problem.ranges), strict=True))
+
+    def bounds(node: Expr) -> iv.mpf:
+        if not node.args:
+            return ranges[node] if node.is_Symbol else iv.mpf(float(node))
+        args = [bounds(arg) for arg in node.args]
+        if node.is_Add or node.is_Mul:
+            value = iv.fsum(args) if node.is_Add else iv.fprod(args)
+        else:
+            value = args[0] ** args[1] if node.is_Pow else getattr(iv, node.func.__name__)(*args)
+        if not isinstance(value, iv.mpf) or not abs(value).b < 1e300:
+            raise ValueError
+        return value
+
+    try:
+        result = bounds(law)
+    except ValueError:
+        return False
+    return not problem.in_logs or result.a >= 0

@@ -1,0 +1,99 @@
+"""How each variable enters a law: as a ratio to a round pivot, and in logs or not."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import sympy
+
+from causal_core.arrays import Floats
+from causal_core.equations.robust import fit_linear, scale_of
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A variable as laws see it: (value - offset) / pivot, a number near one.
+
+    `form` names the coordinate in which a power law is a straight line.
+    """
+
+    name: str
+    form: Literal["log", "log1p", "linear"]
+    pivot: float
+    offset: float = 0.0
+
+    def scaled(self, values: Floats) -> Floats:
+        return (values - self.offset) / self.pivot
+
+    def coordinate(self, values: Floats) -> Floats:
+        scaled = self.scaled(values)
+        return scaled if self.form == "linear" else getattr(np, self.form)(scaled)
+
+    def symbolic_coordinate(self, symbol: sympy.Symbol) -> sympy.Expr:
+        return {"linear": symbol, "log": sympy.log(symbol), "log1p": sympy.log(1 + symbol)}[
+            self.form
+        ]
+
+
+def choose_axes(
+    columns: dict[str, Floats], minima: dict[str, float], logged: set[str]
+) -> list[Axis]:
+    """An axis for each column, the first being the target, that makes the relation straightest.
+
+    `minima` are over all rows, held-out ones too.
+    Columns in `logged` are known to span decades. A positive column that is not may be a narrow
+    quantity or already a logarithm, and only the data can tell.
+    """
+    target, *_ = columns
+    options = [
+        _options(name, values, minima[name], logged=name in logged, is_target=name == target)
+        for name, values in columns.items()
+    ]
+    response, *inputs = columns.values()
+    in_logs, as_given = [each[0] for each in options], [each[-1] for each in options]
+    best, other = (in_logs, as_given) if logged & set(columns) else (as_given, in_logs)
+
+    def misfit(axes: list[Axis]) -> float:
+        design = np.column_stack(
+            [np.ones(len(response)), *map(Axis.coordinate, axes[1:], inputs)],
+        )
+        line = axes[0].coordinate(response)
+        # The Jacobian makes scatter in logs comparable with scatter in the target's own units.
+        jacobian = np.log(response).mean() if axes[0].form == "log" else np.log(axes[0].pivot)
+        return float(np.log(scale_of(line - design @ fit_linear(design, line))) + jacobian)
+
+    margin = 0.01 + 4 / len(response)
+    least = misfit(best)
+    changes = [dict(enumerate(other))]
+    changes += [{place: axis} for place, each in enumerate(options) for axis in each]
+    for change in changes:
+        trial = [change.get(place, axis) for place, axis in enumerate(best)]
+        if trial != best and (value := misfit(trial)) < least - margin:
+            best, least = trial, value
+    return best
+
+
+def _options(
+    name: str, values: Floats, minimum: float, *, logged: bool, is_target: bool
+) -> list[Axis]:
+    """The axes that suit a column, from the most like a power law to the least."""
+    centre, spread = float(np.median(values)), spread_of(values)
+    linear = Axis(name, "linear", 1.0 if 1e-2 < spread < 1e3 else _nearest_decade(spread))
+    if abs(centre) > 4 * spread:
+        linear = replace(linear, offset=round(centre, -int(np.floor(np.log10(spread)))))
+    if minimum > 0:
+        return [Axis(name, "log", _nearest_decade(centre)), *([] if logged else [linear])]
+    if minimum < 0 or is_target or not logged:
+        return [linear]
+    knees = np.quantile(values[values > 0], [0.02, 0.2, 0.5, 0.9])
+    return [Axis(name, "log1p", knee) for knee in dict.fromkeys(map(_nearest_decade, knees))]
+
+
+def spread_of(values: Floats) -> float:
+    """A standard deviation that ignores the outer tenths, unless all the variation is there."""
+    low, high = np.quantile(values, [0.1, 0.9])
+    return float((high - low) / 2.56 or values.std())
+
+
+def _nearest_decade(value: float) -> float:
+    return float(f"1e{round(np.log10(value))}")

@@ -1,0 +1,122 @@
+"""A law's constants: fitting them with the robust loss, and rounding them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy
+from scipy.optimize import approx_fprime, least_squares
+
+from causal_core.arrays import Floats
+from causal_core.equations.problem import Problem
+from causal_core.equations.robust import DEGREES_OF_FREEDOM, scale_of, weights_of
+
+_LEAST_TOLERANCE = 0.001  # rounding may always add this share to the scatter
+
+
+class Template:
+    """A law with a slot in place of each Float, compiled for NumPy."""
+
+    def __init__(self, law: sympy.Expr, symbols: list[sympy.Symbol]) -> None:
+        self.slots: list[sympy.Symbol] = []
+        self.exponents: set[int] = set()
+        values: list[float] = []
+
+        def open_slots(node: sympy.Expr, is_exponent: bool = False) -> sympy.Expr:
+            if node.is_Float:
+                if is_exponent:
+                    self.exponents.add(len(values))
+                self.slots.append(sympy.Symbol(f"c{len(values)}"))
+                values.append(float(node))
+                return self.slots[-1]
+            args = [open_slots(arg, node.is_Pow and at == 1) for at, arg in enumerate(node.args)]
+            return node.func(*args) if args else node
+
+        self.form = open_slots(law)
+        self.start = np.array(values)
+        self._function = sympy.lambdify([*self.slots, *symbols], self.form, [np], docstring_limit=0)
+
+    def residuals(self, constants: Floats, problem: Problem) -> Floats:
+        with np.errstate(all="ignore"):
+            predicted = self._function(*constants, *problem.scaled)
+            return problem.response - (np.log(predicted) if problem.in_logs else predicted)
+
+    def filled(self, constants: list[sympy.Number]) -> sympy.Expr:
+        return self.form.xreplace(dict(zip(self.slots, constants, strict=True)))
+
+
+def residuals_of(law: sympy.Expr, problem: Problem) -> Floats:
+    template = Template(law, problem.symbols)
+    return template.residuals(template.start, problem)
+
+
+def refit(law: sympy.Expr, problem: Problem) -> tuple[sympy.Expr, Floats]:
+    """The law with its best constants, and its residuals: not finite if it cannot be evaluated."""
+    template = Template(law, problem.symbols)
+    # Constants range over many decades, so each is fitted as a multiple of its first value.
+    sizes = np.where(template.start == 0, 1, np.abs(template.start))
+    sizes[list(template.exponents)] = 1
+    multiples = template.start / sizes
+    residuals = template.residuals(template.start, problem)
+    scale, previous = scale_of(residuals), np.inf
+    while len(sizes) and scale < 0.7 * previous:
+        multiples = least_squares(
+            lambda trial: np.nan_to_num(template.residuals(trial * sizes, problem), nan=1e9).clip(
+                -1e9, 1e9
+            ),
+            multiples,
+            loss="cauchy",
+            f_scale=np.sqrt(DEGREES_OF_FREEDOM) * scale,
+            ftol=1e-4,
+            max_nfev=20,
+        ).x
+        residuals = template.residuals(multiples * sizes, problem)
+        scale, previous = scale_of(residuals), scale
+    return template.filled(list(map(sympy.Float, multiples * sizes))), residuals
+
+
+def round_constants(law: sympy.Expr, problem: Problem) -> sympy.Expr:
+    """Give each constant as few digits as the data allow, exponents first.
+
+    The constants still free make up for each rounding, which may cost what a shift of two standard
+    errors does.
+    """
+    template = Template(law, problem.symbols)
+    constants = template.start
+    if not len(constants):
+        return law
+    residuals = template.residuals(constants, problem)
+    root_weights = np.sqrt(weights_of(residuals, scale_of(residuals)))
+    steps = 1e-7 * np.where(constants == 0, 1, np.abs(constants))
+    jacobian = approx_fprime(constants, template.residuals, steps, problem) * steps
+    jacobian = np.nan_to_num(jacobian) * root_weights[:, None]
+    tolerance = max(2 / len(problem), _LEAST_TOLERANCE)
+    free = sorted(range(len(constants)), key=lambda at: (at not in template.exponents, -at))
+    rounded = list(map(sympy.Float, constants))
+    while free:
+        place = free.pop(0)
+        limit = problem.misfit(template.residuals(constants, problem)) + tolerance
+        compensation = np.linalg.pinv(jacobian[:, free], rcond=1e-6) * root_weights
+        for number in _round_numbers(constants[place], is_exponent=place in template.exponents):
+            trial = constants.copy()
+            trial[place] = float(number)
+            for _ in range(3):
+                shift = template.residuals(trial, problem) - residuals
+                with np.errstate(all="ignore"):
+                    trial[free] -= steps[free] * (compensation @ shift)
+            if problem.misfit(template.residuals(trial, problem)) <= limit:
+                constants, rounded[place] = trial, number
+                break
+        else:
+            rounded[place] = sympy.Float(constants[place])
+    return template.filled(rounded)
+
+
+def _round_numbers(value: float, *, is_exponent: bool) -> Iterator[sympy.Number]:
+    """Numbers near `value`, simplest first."""
+    if is_exponent:
+        fractions = (sympy.Rational(round(value * parts), parts) for parts in (1, 2, 3))
+        yield from (each for each in fractions if each and abs(each - value) < 0.05)
+    elif abs(abs(value) - 1) < 0.05:
+        yield sympy.Integer(round(value))
+    for digits in range(2, 13):
+        yield sympy.Float(float(f"{value:.{digits}g}"))

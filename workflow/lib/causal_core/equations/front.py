@@ -1,0 +1,115 @@
+"""The Pareto front of accuracy against complexity, and the law selected from it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from causal_core.arrays import Floats
+from causal_core.equations import algebra
+from causal_core.equations.constants import refit, residuals_of, round_constants
+from causal_core.equations.power_law import PowerLaw
+from causal_core.equations.problem import Problem
+
+# What must be paid for, as shares of the scatter.
+_PRICE_OF_NODE = 0.005
+_PRICE_OF_LEAVING_POWER_LAW = 0.03
+
+_MOST_COMPLEX = 45
+_TRIAL_ROWS = 1000
+_MOST_VARIATIONS = 80
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A law with its standing on the training rows. The lowest `cost` is selected."""
+
+    law: sympy.Expr
+    complexity: int
+    misfit: float
+    cost: float
+    power_law: PowerLaw | None = None
+
+
+def power_law_candidate(power_law: PowerLaw, problem: Problem) -> Candidate:
+    law = algebra.law_from(power_law.line(problem), in_logs=problem.in_logs)
+    return _finish(law, problem, power_law)
+
+
+def symbolic_candidates(proposals: list[sympy.Expr], problem: Problem) -> list[Candidate]:
+    """Refit the proposals, vary the best while that pays, and finish those on the front."""
+    sample = problem.head(_TRIAL_ROWS)
+    seen: set[sympy.Expr] = set()
+    trials: list[Candidate] = []
+
+    def attempt(laws: Iterable[sympy.Expr]) -> None:
+        for law in laws:
+            shape = law.xreplace(dict.fromkeys(law.atoms(sympy.Float), sympy.Symbol("c")))
+            if shape not in seen and _is_admissible(law, problem):
+                seen.add(shape)
+                fitted, residuals = refit(law, sample)
+                if _is_admissible(fitted, problem) and not _is_straight(residuals, sample):
+                    trials.append(_rank(fitted, residuals, sample))
+
+    attempt(proposals)
+    budget = len(seen) + _MOST_VARIATIONS
+    varied: set[sympy.Expr] = set()
+    while len(seen) < budget and (waiting := [each for each in trials if each.law not in varied]):
+        best = min(waiting, key=lambda each: each.cost)
+        varied.add(best.law)
+        attempt(algebra.variations(best.law, sample))
+    finished = [_finish(refit(each.law, problem)[0], problem) for each in pareto_front(trials)]
+    return [each for each in finished if _is_admissible(each.law, problem)]
+
+
+def pareto_front(candidates: list[Candidate]) -> list[Candidate]:
+    """Those that fit better, by at least one node's price, than every simpler one."""
+    front: list[Candidate] = []
+    for each in sorted(candidates, key=lambda each: (each.complexity, each.misfit)):
+        if each.misfit < (front[-1].misfit - _PRICE_OF_NODE if front else np.inf):
+            front.append(each)
+    return front
+
+
+def _finish(law: sympy.Expr, problem: Problem, power_law: PowerLaw | None = None) -> Candidate:
+    law = algebra.in_decades(law, problem)
+    rounded = round_constants(law, problem)
+    residuals = residuals_of(rounded, problem)
+    # A constant that was rounded away was fitted all the same, so the cost is that of `law`.
+    cost = _rank(law, residuals, problem, power_law).cost
+    complexity = algebra.complexity_of(rounded)
+    cost -= _PRICE_OF_NODE * (algebra.complexity_of(law) - complexity)
+    return Candidate(rounded, complexity, problem.misfit(residuals), cost, power_law)
+
+
+def _rank(
+    law: sympy.Expr, residuals: Floats, problem: Problem, power_law: PowerLaw | None = None
+) -> Candidate:
+    """Charge for complexity, and as in Schwarz's criterion for what could be fitting noise."""
+    complexity, misfit = algebra.complexity_of(law), problem.misfit(residuals)
+    freedom = sum(node.is_Float for node in sympy.preorder_traversal(law))
+    cost = misfit + _PRICE_OF_NODE * complexity
+    if power_law is None:
+        cost += _PRICE_OF_LEAVING_POWER_LAW
+        freedom += complexity / 2  # the form, too, was fitted
+    cost += freedom * np.log(len(problem)) / (2 * max(len(problem) - freedom - 1, 1))
+    return Candidate(law, complexity, misfit, cost, power_law)
+
+
+def _is_admissible(law: sympy.Expr, problem: Problem) -> bool:
+    return (
+        bool(law.free_symbols)
+        and not law.has(sympy.I, sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.Abs)
+        and algebra.complexity_of(law) <= _MOST_COMPLEX
+        and algebra.is_finite_throughout(law, problem)
+    )
+
+
+def _is_straight(residuals: Floats, problem: Problem) -> bool:
+    """Whether a law is a power law in disguise, or cannot be evaluated."""
+    line = problem.response - residuals
+    if not np.isfinite(line).all():
+        return True
+    nearest = problem.design @ np.linalg.lstsq(problem.design, line, rcond=None)[0]
+    return bool(np.abs(line - nearest).max() < 1e-6)

@@ -1,0 +1,75 @@
+"""Power laws: straight lines in the axes' coordinates, on ever fewer inputs."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import sympy
+
+from causal_core.arrays import Floats
+from causal_core.equations.problem import Problem
+from causal_core.equations.robust import fit_linear, interval_half_widths
+
+_FORMS = {
+    ("log", "log"): "power",
+    ("log", "log1p"): "softened",
+    ("log", "linear"): "exponential",
+    ("linear", "log"): "logarithmic",
+    ("linear", "log1p"): "logarithmic",
+    ("linear", "linear"): "linear",
+}
+
+
+@dataclass(frozen=True)
+class PowerLaw:
+    """An intercept and a slope for each of `places`, which index the problem's inputs."""
+
+    places: tuple[int, ...]
+    coefficients: Floats
+
+    @classmethod
+    def fit(cls, problem: Problem, places: tuple[int, ...]) -> "PowerLaw":
+        return cls(places, fit_linear(_design(problem, places), problem.response))
+
+    def residuals(self, problem: Problem) -> Floats:
+        return problem.response - _design(problem, self.places) @ self.coefficients
+
+    def line(self, problem: Problem) -> sympy.Expr:
+        """The target's coordinate as an expression."""
+        intercept, *slopes = map(sympy.Float, self.coefficients)
+        return intercept + sum(
+            slope * problem.inputs[place].symbolic_coordinate(problem.symbols[place])
+            for place, slope in zip(self.places, slopes, strict=True)
+        )
+
+    def exponents(self, problem: Problem) -> Iterator[dict[str, str | float]]:
+        """Each slope with its 95% interval, per dex or per unit of the catalog."""
+        widths = interval_half_widths(_design(problem, self.places), self.residuals(problem))
+        for place, slope, width in zip(self.places, self.coefficients[1:], widths[1:], strict=True):
+            axis = problem.inputs[place]
+            rise, run = (
+                each.pivot if each.form == "linear" else 1 / np.log(10)
+                for each in (problem.target, axis)
+            )
+            yield {
+                "variable": axis.name,
+                "exponent": slope * rise / run,
+                "low": (slope - width) * rise / run,
+                "high": (slope + width) * rise / run,
+                "form": _FORMS[problem.target.form, axis.form],
+            }
+
+
+def nested_power_laws(problem: Problem) -> list[PowerLaw]:
+    """From all inputs down to a constant, each time without the input that is missed least."""
+    laws = [PowerLaw.fit(problem, tuple(range(len(problem.inputs))))]
+    sample = problem.head(2000)
+    while places := laws[-1].places:
+        fewer = [PowerLaw.fit(sample, places[:at] + places[at + 1 :]) for at in range(len(places))]
+        best = min(fewer, key=lambda law: sample.misfit(law.residuals(sample)))
+        laws.append(PowerLaw.fit(problem, best.places))
+    return laws
+
+
+def _design(problem: Problem, places: tuple[int, ...]) -> Floats:
+    return problem.design[:, [0, *(1 + place for place in places)]]

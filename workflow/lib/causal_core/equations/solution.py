@@ -1,0 +1,101 @@
+"""The search for one target's law, from its rows to the selected equation."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+
+import pandas as pd
+
+from causal_core.equations.engines import Engine
+from causal_core.equations.front import (
+    Candidate,
+    pareto_front,
+    power_law_candidate,
+    symbolic_candidates,
+)
+from causal_core.equations.power_law import PowerLaw, nested_power_laws
+from causal_core.equations.problem import LEAST_ROWS, Problem, pose, usable_rows
+from causal_core.equations.proposals import propose
+
+_NOTABLE_GAIN_IN_ROWS = 1.05
+_FEW_TEST_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Solution:
+    train: Problem
+    test: Problem
+    front: list[Candidate]
+    selected: Candidate
+    power_law: PowerLaw
+
+    def inputs_of(self, member: Candidate) -> list[str]:
+        axes = zip(self.train.symbols, self.train.inputs, strict=True)
+        return [axis.name for symbol, axis in axes if member.law.has(symbol)]
+
+
+def solve(
+    values: pd.DataFrame,
+    target: str,
+    parents: list[str],
+    logged: set[str],
+    engine: Engine,
+    notes: list[str],
+    seed: int,
+    effort: float,
+) -> Solution | None:
+    """Search for `target`'s law, adding to `notes`. There is none if the rows cannot carry one."""
+
+    def rows_with(inputs: list[str]) -> int:
+        return len(usable_rows(values, target, inputs, logged)[0])
+
+    if rows_with([]) < LEAST_ROWS:
+        notes.append(f"An equation needs {LEAST_ROWS} usable rows; {target} has {rows_with([])}.")
+        return None
+    inputs = list(parents)
+    while rows_with(inputs) < max(LEAST_ROWS, 2 * len(inputs) + 5):
+        emptiest = min(inputs, key=lambda name: rows_with([name]))
+        inputs.remove(emptiest)
+        notes.append(f"{emptiest} is not offered as an input: there are too few usable rows.")
+    offered = inputs
+
+    while True:
+        rows, losses = usable_rows(values, target, inputs, logged)
+        if rows[target].value_counts(normalize=True).max() > 0.75:
+            notes.append(f"{target} has one value in most rows, so it has no equation.")
+            return None
+        solution = _search(*pose(rows, target, inputs, logged, seed), engine, seed, effort)
+        used = solution.inputs_of(solution.selected)
+        # An input that earned no place must not cost the law a notable share of the galaxies.
+        if rows_with(used) < _NOTABLE_GAIN_IN_ROWS * len(rows):
+            break
+        inputs = used
+
+    if parents:
+        notes += losses + _remarks(solution, offered, len(rows))
+    return solution
+
+
+def _search(train: Problem, test: Problem, engine: Engine, seed: int, effort: float) -> Solution:
+    cost = attrgetter("cost")
+    candidates = [power_law_candidate(law, train) for law in nested_power_laws(train)]
+    baseline = min(candidates, key=cost)
+    assert baseline.power_law is not None
+    if train.inputs:
+        proposals = propose(train, baseline.power_law, engine, seed=seed, effort=effort)
+        candidates += symbolic_candidates(proposals, train)
+    selected = min(candidates, key=cost)
+    members = {id(each): each for each in [*pareto_front(candidates), baseline, selected]}
+    front = sorted(members.values(), key=attrgetter("complexity", "misfit"))
+    return Solution(train, test, front, selected, baseline.power_law)
+
+
+def _remarks(solution: Solution, offered: list[str], usable: int) -> list[str]:
+    train, test, used = solution.train, solution.test, solution.inputs_of(solution.selected)
+    notes = []
+    if unused := [name for name in offered if name not in used]:
+        notes.append(f"Offered, but not worth a place in the equation: {', '.join(unused)}.")
+    if len(train) + len(test) < usable:
+        notes.append(f"{len(train) + len(test):,} of {usable:,} usable rows were drawn at random.")
+    if len(test) < _FEW_TEST_ROWS:
+        notes.append(f"Only {len(test)} galaxies are held out, so the test scores are rough.")
+    return notes
