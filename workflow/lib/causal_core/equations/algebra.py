@@ -1,5 +1,6 @@
 """Rewriting laws into the forms that physicists write. Floats are the constants left to fit."""
 
+import operator
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,6 +12,13 @@ from sympy.codegen.cfunctions import log10
 from causal_core.equations.problem import Problem
 
 _LN10 = Float(np.log(10))
+_NEARLY_WHOLE = 0.15
+
+
+class Ratio(sympy.Function):
+    """A variable over a constant, which SymPy leaves together: the x/3 of 1 + (x/3)**2."""
+
+    _imp_ = staticmethod(operator.truediv)
 
 
 def law_from(line: Expr, *, in_logs: bool) -> Expr:
@@ -67,15 +75,33 @@ def _exponentiate(line: Expr) -> Expr:
     return _product(factors)
 
 
-def in_decades(law: Expr, problem: Problem) -> Expr:
-    """Use base ten for logs, and for exponentials of variables that may be logs themselves."""
+def for_publication(law: Expr, problem: Problem) -> Expr:
+    """Name the scale of each bend, and use base ten where a variable may be a log itself."""
     axes = zip(problem.symbols, problem.inputs, strict=True)
     linear = {symbol for symbol, axis in axes if axis.form == "linear"}
-    law = law.replace(log, lambda argument: _LN10 * log10(argument))
-    return law.replace(
-        lambda node: isinstance(node, exp) and node.args[0].as_coeff_Mul()[1] in linear,
-        lambda node: 10 ** (node.args[0] / _LN10),
-    )
+
+    def with_knee(term: Expr) -> Expr:
+        size, rest = term.as_coeff_Mul()
+        base, exponent = rest.as_base_exp()
+        if not (size.is_Float and base.is_Symbol and exponent.is_number) or base in linear:
+            return term
+        if abs(exponent) < 0.5:  # the knee of so slow a bend is a meaningless number
+            return term
+        return sympy.sign(size) * Ratio(base, abs(size) ** (-1 / exponent)) ** exponent
+
+    def publish(node: Expr) -> Expr:
+        if node.is_Add and 1 in map(abs, node.args):
+            return Add(*map(with_knee, node.args))
+        if isinstance(node, log):
+            return _LN10 * log10(*node.args)
+        if isinstance(node, exp):
+            (argument,) = node.args
+            if argument.as_coeff_Mul()[1] in linear:
+                return 10 ** (argument / _LN10)
+            return exp(with_knee(argument))
+        return node
+
+    return sympy.bottom_up(law, publish)
 
 
 def complexity_of(law: Expr) -> int:
@@ -89,11 +115,12 @@ def complexity_of(law: Expr) -> int:
 
 
 def variations(law: Expr, problem: Problem) -> Iterator[Expr]:
-    """Laws one step away: a part frozen at its typical value, a term gone, or a power set free."""
+    """Laws one step away: a part frozen at its typical value, a term gone, a power fixed or freed."""
     medians = map(Float, map(np.median, problem.scaled))
     typical = dict(zip(problem.symbols, medians, strict=True))
     for symbol in sorted(law.free_symbols, key=str):
         yield tidy(law.xreplace({symbol: typical[symbol]}))
+    yield tidy(sympy.expand_mul(law))
     for changed in _with_one_part_changed(law, typical):
         yield tidy(changed)
     if problem.in_logs:
@@ -107,6 +134,8 @@ def _with_one_part_changed(law: Expr, typical: dict[Expr, Expr]) -> Iterator[Exp
             changes.append(part.xreplace(typical))
         if law.is_Add:
             changes.append(sympy.S.Zero)
+        if law.is_Pow and part.is_Float and abs(part - round(2 * part) / 2) < _NEARLY_WHOLE:
+            changes.append(sympy.Rational(int(round(2 * part)), 2))
         if part.is_positive and not part.is_number and not isinstance(law, Pow | log):
             if part.is_Symbol or part.is_Add or (part.is_Pow and part.exp.is_Integer):
                 changes.append(part**1.01)
@@ -124,8 +153,10 @@ def is_finite_throughout(law: Expr, problem: Problem) -> bool:
         args = [bounds(arg) for arg in node.args]
         if node.is_Add or node.is_Mul:
             value = iv.fsum(args) if node.is_Add else iv.fprod(args)
+        elif node.is_Pow or isinstance(node, Ratio):
+            value = args[0] ** args[1] if node.is_Pow else args[0] / args[1]
         else:
-            value = args[0] ** args[1] if node.is_Pow else getattr(iv, node.func.__name__)(*args)
+            value = getattr(iv, node.func.__name__)(*args)
         if not isinstance(value, iv.mpf) or not abs(value).b < 1e300:
             raise ValueError
         return value

@@ -82,7 +82,8 @@ def _options(
     if abs(centre) > 4 * spread:
         linear = replace(linear, offset=round(centre, -int(np.floor(np.log10(spread)))))
     if minimum > 0:
-        return [Axis(name, "log", _nearest_decade(centre)), *([] if logged else [linear])]
+        pivot = 1.0 if 0.02 < centre < 30 else _nearest_decade(centre)
+        return [Axis(name, "log", pivot), *([] if logged else [linear])]
     if minimum < 0 or is_target or not logged:
         return [linear]
     knees = np.quantile(values[values > 0], [0.02, 0.2, 0.5, 0.9])

@@ -7,10 +7,12 @@ import sympy
 from scipy.optimize import approx_fprime, least_squares
 
 from causal_core.arrays import Floats
+from causal_core.equations.axes import spread_of
 from causal_core.equations.problem import Problem
 from causal_core.equations.robust import DEGREES_OF_FREEDOM, scale_of, weights_of
 
-_LEAST_TOLERANCE = 0.001  # rounding may always add this share to the scatter
+# Rounding may move a law by half its scatter, within these shares of the target's spread.
+_HARMLESS_SHIFT = np.array([1e-4, 3e-3])
 
 
 class Template:
@@ -77,8 +79,8 @@ def refit(law: sympy.Expr, problem: Problem) -> tuple[sympy.Expr, Floats]:
 def round_constants(law: sympy.Expr, problem: Problem) -> sympy.Expr:
     """Give each constant as few digits as the data allow, exponents first.
 
-    The constants still free make up for each rounding, which may cost what a shift of two standard
-    errors does.
+    The constants still free make up for each rounding, which may move the law by two standard
+    errors, or by an amount too small to matter.
     """
     template = Template(law, problem.symbols)
     constants = template.start
@@ -89,12 +91,14 @@ def round_constants(law: sympy.Expr, problem: Problem) -> sympy.Expr:
     steps = 1e-7 * np.where(constants == 0, 1, np.abs(constants))
     jacobian = approx_fprime(constants, template.residuals, steps, problem) * steps
     jacobian = np.nan_to_num(jacobian) * root_weights[:, None]
-    tolerance = max(2 / len(problem), _LEAST_TOLERANCE)
+    scale = scale_of(residuals)
+    harmless = np.clip(scale / 2, *_HARMLESS_SHIFT * spread_of(problem.response))
+    allowance = harmless**2 + 4 * scale**2 / len(problem)
     free = sorted(range(len(constants)), key=lambda at: (at not in template.exponents, -at))
     rounded = list(map(sympy.Float, constants))
     while free:
         place = free.pop(0)
-        limit = problem.misfit(template.residuals(constants, problem)) + tolerance
+        limit = np.sqrt(scale_of(template.residuals(constants, problem)) ** 2 + allowance)
         compensation = np.linalg.pinv(jacobian[:, free], rcond=1e-6) * root_weights
         for number in _round_numbers(constants[place], is_exponent=place in template.exponents):
             trial = constants.copy()
@@ -103,7 +107,7 @@ def round_constants(law: sympy.Expr, problem: Problem) -> sympy.Expr:
                 shift = template.residuals(trial, problem) - residuals
                 with np.errstate(all="ignore"):
                     trial[free] -= steps[free] * (compensation @ shift)
-            if problem.misfit(template.residuals(trial, problem)) <= limit:
+            if scale_of(template.residuals(trial, problem)) <= limit:
                 constants, rounded[place] = trial, number
                 break
         else:
@@ -116,7 +120,6 @@ def _round_numbers(value: float, *, is_exponent: bool) -> Iterator[sympy.Number]
     if is_exponent:
         fractions = (sympy.Rational(round(value * parts), parts) for parts in (1, 2, 3))
         yield from (each for each in fractions if each and abs(each - value) < 0.05)
-    elif abs(abs(value) - 1) < 0.05:
-        yield sympy.Integer(round(value))
     for digits in range(2, 13):
-        yield sympy.Float(float(f"{value:.{digits}g}"))
+        number = float(f"{value:.{digits}g}")
+        yield sympy.Integer(number) if abs(number) == 1 else sympy.Float(number)

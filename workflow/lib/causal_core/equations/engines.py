@@ -46,13 +46,13 @@ def _search_with_operon(
 
     # The budget counts evaluations, not seconds, so that a seed repeats on a busy machine.
     model = SymbolicRegressor(
-        allowed_symbols="add,mul,div,exp,log,constant,variable",
+        allowed_symbols="add,mul,div,exp,log,log1p,constant,variable",
         objectives=["mae", "length"],
         optimizer_iterations=5,
         max_length=13,
         initialization_max_length=8,
         population_size=200,
-        max_evaluations=round(100_000 * effort),
+        max_evaluations=round(200_000 * effort),
         tournament_size=3,
         model_selection_criterion="mean_squared_error",
         n_threads=1,

@@ -18,7 +18,7 @@ _PRICE_OF_LEAVING_POWER_LAW = 0.03
 
 _MOST_COMPLEX = 45
 _TRIAL_ROWS = 1000
-_MOST_VARIATIONS = 80
+_MOST_VARIATIONS = 50
 
 
 @dataclass(frozen=True)
@@ -29,15 +29,15 @@ class Candidate:
     complexity: int
     misfit: float
     cost: float
-    power_law: PowerLaw | None = None
+    kind: str
 
 
 def power_law_candidate(power_law: PowerLaw, problem: Problem) -> Candidate:
     law = algebra.law_from(power_law.line(problem), in_logs=problem.in_logs)
-    return _finish(law, problem, power_law)
+    return _finish(law, problem, "power_law")
 
 
-def symbolic_candidates(proposals: list[sympy.Expr], problem: Problem) -> list[Candidate]:
+def refine(proposals: Iterable[sympy.Expr], problem: Problem, kind: str) -> list[Candidate]:
     """Refit the proposals, vary the best while that pays, and finish those on the front."""
     sample = problem.head(_TRIAL_ROWS)
     seen: set[sympy.Expr] = set()
@@ -50,7 +50,7 @@ def symbolic_candidates(proposals: list[sympy.Expr], problem: Problem) -> list[C
                 seen.add(shape)
                 fitted, residuals = refit(law, sample)
                 if _is_admissible(fitted, problem) and not _is_straight(residuals, sample):
-                    trials.append(_rank(fitted, residuals, sample))
+                    trials.append(_rank(fitted, residuals, sample, kind))
 
     attempt(proposals)
     budget = len(seen) + _MOST_VARIATIONS
@@ -59,7 +59,9 @@ def symbolic_candidates(proposals: list[sympy.Expr], problem: Problem) -> list[C
         best = min(waiting, key=lambda each: each.cost)
         varied.add(best.law)
         attempt(algebra.variations(best.law, sample))
-    finished = [_finish(refit(each.law, problem)[0], problem) for each in pareto_front(trials)]
+    finished = [
+        _finish(refit(each.law, problem)[0], problem, kind) for each in pareto_front(trials)
+    ]
     return [each for each in finished if _is_admissible(each.law, problem)]
 
 
@@ -72,29 +74,27 @@ def pareto_front(candidates: list[Candidate]) -> list[Candidate]:
     return front
 
 
-def _finish(law: sympy.Expr, problem: Problem, power_law: PowerLaw | None = None) -> Candidate:
-    law = algebra.in_decades(law, problem)
+def _finish(law: sympy.Expr, problem: Problem, kind: str) -> Candidate:
+    law = algebra.for_publication(law, problem)
     rounded = round_constants(law, problem)
     residuals = residuals_of(rounded, problem)
     # A constant that was rounded away was fitted all the same, so the cost is that of `law`.
-    cost = _rank(law, residuals, problem, power_law).cost
+    cost = _rank(law, residuals, problem, kind).cost
     complexity = algebra.complexity_of(rounded)
     cost -= _PRICE_OF_NODE * (algebra.complexity_of(law) - complexity)
-    return Candidate(rounded, complexity, problem.misfit(residuals), cost, power_law)
+    return Candidate(rounded, complexity, problem.misfit(residuals), cost, kind)
 
 
-def _rank(
-    law: sympy.Expr, residuals: Floats, problem: Problem, power_law: PowerLaw | None = None
-) -> Candidate:
+def _rank(law: sympy.Expr, residuals: Floats, problem: Problem, kind: str) -> Candidate:
     """Charge for complexity, and as in Schwarz's criterion for what could be fitting noise."""
     complexity, misfit = algebra.complexity_of(law), problem.misfit(residuals)
     freedom = sum(node.is_Float for node in sympy.preorder_traversal(law))
     cost = misfit + _PRICE_OF_NODE * complexity
-    if power_law is None:
+    if kind != "power_law":
         cost += _PRICE_OF_LEAVING_POWER_LAW
         freedom += complexity / 2  # the form, too, was fitted
     cost += freedom * np.log(len(problem)) / (2 * max(len(problem) - freedom - 1, 1))
-    return Candidate(law, complexity, misfit, cost, power_law)
+    return Candidate(law, complexity, misfit, cost, kind)
 
 
 def _is_admissible(law: sympy.Expr, problem: Problem) -> bool:

@@ -135,7 +135,7 @@ def _records(
                 "complexity": member.complexity,
                 "r2_test": r2_score(test.response, test.response - residuals),
                 "selected": member is solution.selected,
-                "kind": "power_law" if member.power_law else "symbolic",
+                "kind": member.kind,
                 "inputs": json.dumps(solution.inputs_of(member)),
                 "latex": latex,
                 "space": "log10" if train.in_logs else "linear",
@@ -144,7 +144,7 @@ def _records(
                 "rows_test": len(test),
             },
         )
-        if member.power_law is power_law:
+        if member is solution.baseline:
             for exponent in power_law.exponents(train):
                 yield "power_laws", {**exponent, "latex": latex}
         if member is solution.selected:

@@ -10,9 +10,9 @@ from causal_core.equations.front import (
     Candidate,
     pareto_front,
     power_law_candidate,
-    symbolic_candidates,
+    refine,
 )
-from causal_core.equations.power_law import PowerLaw, nested_power_laws
+from causal_core.equations.power_law import PowerLaw, broken_power_laws, nested_power_laws
 from causal_core.equations.problem import LEAST_ROWS, Problem, pose, usable_rows
 from causal_core.equations.proposals import propose
 
@@ -26,6 +26,7 @@ class Solution:
     test: Problem
     front: list[Candidate]
     selected: Candidate
+    baseline: Candidate  # `power_law`, rounded
     power_law: PowerLaw
 
     def inputs_of(self, member: Candidate) -> list[str]:
@@ -77,16 +78,18 @@ def solve(
 
 def _search(train: Problem, test: Problem, engine: Engine, seed: int, effort: float) -> Solution:
     cost = attrgetter("cost")
-    candidates = [power_law_candidate(law, train) for law in nested_power_laws(train)]
+    power_laws = nested_power_laws(train)
+    candidates = [power_law_candidate(law, train) for law in power_laws]
     baseline = min(candidates, key=cost)
-    assert baseline.power_law is not None
+    power_law = power_laws[candidates.index(baseline)]
     if train.inputs:
-        proposals = propose(train, baseline.power_law, engine, seed=seed, effort=effort)
-        candidates += symbolic_candidates(proposals, train)
+        proposals = propose(train, power_law, engine, seed=seed, effort=effort)
+        candidates += refine(proposals, train, "symbolic")
+        candidates += refine(broken_power_laws(train, power_law), train, "broken_power_law")
     selected = min(candidates, key=cost)
     members = {id(each): each for each in [*pareto_front(candidates), baseline, selected]}
     front = sorted(members.values(), key=attrgetter("complexity", "misfit"))
-    return Solution(train, test, front, selected, baseline.power_law)
+    return Solution(train, test, front, selected, baseline, power_law)
 
 
 def _remarks(solution: Solution, offered: list[str], usable: int) -> list[str]:
