@@ -9,9 +9,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from causal_core.catalogs.formats.request import Request, check_size, stack
+from causal_core.catalogs.formats.request import Request, apply_masks, check_size, stack
 from causal_core.catalogs.schema import READER_SCHEMA
-from causal_core.catalogs.scsam.snapshots import SAME_SNAPSHOT, Snapshot
+from causal_core.catalogs.scsam.selection import snapshot_rows
+from causal_core.catalogs.scsam.snapshots import Snapshot, same_snapshot
 from causal_core.catalogs.sources import Part, list_parts
 from causal_core.catalogs.spec import place
 from causal_core.errors import InputError, unknown_name
@@ -48,11 +49,11 @@ def read_catalog(
     snapshots = (Snapshot.of(snapshot) or Snapshot(),)
     tables = []
     for part in list_parts(path):
-        if snapshot is not None and part.layout == "table":
-            raise InputError(f"{part.files[0]}: only SC-SAM files have snapshots")
         request = Request(frozenset(columns or ()), columns is None, snapshots, reader)
         tables.append((pa.concat_tables(read_chunks(part, request)), request.found))
     table = join_parts(tables)
+    if snapshot is not None:
+        table = table[snapshot_rows(table, snapshots[0])].reset_index(drop=True)
     if columns is None:
         return table
     elements = {name: [c for c in table if name in (c, c.rpartition("[")[0])] for name in columns}
@@ -66,10 +67,10 @@ def read_chunks(part: Part, request: Request) -> Iterator[pa.Table]:
     """Yield a part in pieces of one schema, and fill in `request.found`."""
     file = part.files[0]
     request.found["file"] = str(file)
-    if part.layout != "table":
-        from causal_core.catalogs.scsam.reading import read_scsam
+    if part.layout == "scsam_ascii":
+        from causal_core.catalogs.scsam.ascii import read_ascii
 
-        yield from read_scsam(part, request)
+        yield from read_ascii(file, part.files[1], request)
         return
     with place(file):
         name = request.settings.get("format") or _format_of(file, request)
@@ -81,13 +82,14 @@ def read_chunks(part: Part, request: Request) -> Iterator[pa.Table]:
         try:
             for chunk in read(file, request):
                 check_size(rows := rows + len(chunk))
-                yield chunk
+                yield apply_masks(chunk)
         except InputError:
             raise
         except (OSError, ValueError, EOFError, zlib.error) as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(
-                f"cannot be read as {name} ({cause}); if the file is whole, set reader.format"
+                f"cannot be read as {name} ({cause}); "
+                "if it is truncated download it again, else set reader.format"
             ) from None
         if not rows:
             raise InputError("the table has no rows")
@@ -126,7 +128,7 @@ def _check_agreement(
             )
     for name, redshift in found.get("snapshots", {}).items():
         expected = first["snapshots"][name]
-        if abs(redshift - expected) > SAME_SNAPSHOT * (1 + expected):
+        if not same_snapshot(redshift, expected):
             raise InputError(
                 f"snapshot {name} is at z={redshift:.4g} here but at z={expected:.4g} in "
                 f"{first['file']}; one is incomplete, so download it again or set `snapshot`"

@@ -1,28 +1,36 @@
 """Parquet files, by column and in batches."""
 
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-import yaml
 
-from causal_core.catalogs.formats.request import CHUNK_BYTES, Request, flat_names
+from causal_core.catalogs.formats.request import (
+    Request,
+    astropy_units,
+    chunk_rows,
+    flat_names,
+    open_binary,
+)
 
 
 def read_parquet(path: Path, request: Request) -> Iterator[pa.Table]:
-    with pq.ParquetFile(path, pre_buffer=False, buffer_size=2**20) as file:
+    with (
+        open_binary(path) as stream,
+        pq.ParquetFile(stream, pre_buffer=False, buffer_size=2**20) as file,
+    ):
         schema = file.schema_arrow
         fields = [field for field in schema if not field.name.startswith("__index_level_")]
-        chosen = request.select(
-            [(field.name, _cell_shape(file, field)) for field in fields], file.metadata.num_rows
-        )
-        units = _astropy_units(schema)
+        shapes = {field.name: _cell_shape(file, field) for field in fields}
+        chosen = request.select(((f.name, shapes[f.name]) for f in fields), file.metadata.num_rows)
+        units = astropy_units((schema.metadata or {}).get(b"table_meta_yaml"))
         for name, elements in chosen.items():
             unit = units.get(name) or (schema.field(name).metadata or {}).get(b"unit")
             request.note_unit(name, elements, unit)
-        rows = CHUNK_BYTES // (8 * max(len(chosen), 1))
+        rows = chunk_rows(8 * sum(math.prod(shapes[name]) for name in chosen))
         for batch in file.iter_batches(rows, columns=list(chosen), use_threads=False):
             columns = {}
             for name, elements in chosen.items():
@@ -51,9 +59,3 @@ def _plain(cells: pa.Array) -> pa.Array:
     if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
         return cells.cast(pa.float64())
     return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
-
-
-def _astropy_units(schema: pa.Schema) -> dict[str, str]:
-    header = (schema.metadata or {}).get(b"table_meta_yaml")
-    described = yaml.load(header, yaml.BaseLoader)["datatype"] if header else []
-    return {column["name"]: column.get("unit", "") for column in described}

@@ -1,11 +1,15 @@
 """What a reader is asked for, and the form in which all readers answer."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import gzip
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import IO, Any, cast
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+import yaml
 
 from causal_core.catalogs.scsam.snapshots import Snapshot
 from causal_core.errors import InputError, unknown_name
@@ -15,6 +19,11 @@ MAX_COLUMNS = 20_000
 #: A longer vector, such as a spectrum, gives only the elements that are named.
 MAX_VECTOR = 16
 CHUNK_BYTES = 2**25
+#: Astropy keeps the mask of a column `x` in a column `x.mask` where a format has no nulls.
+_MASK = ".mask"
+
+#: The columns to read, each with None or, for a vector, the elements wanted.
+Chosen = dict[str, list[int] | None]
 
 
 @dataclass
@@ -30,43 +39,56 @@ class Request:
     #: Becomes `DataFrame.attrs`: all_columns, units, unread (with reasons), snapshots.
     found: dict[str, Any] = field(default_factory=dict)
 
-    def select(
-        self, shapes: Iterable[tuple[str, tuple[int, ...]]], rows: int = 0
-    ) -> dict[str, list[int] | None]:
-        """Of the file's columns and their cell shapes, those to read, with a vector's elements."""
+    def select(self, shapes: Iterable[tuple[str, tuple[int, ...]]], rows: int = 0) -> Chosen:
+        """Choose from a file's columns, each given with the shape of one cell."""
         shapes = list(shapes)
         check_size(rows, len(shapes))
-        chosen: dict[str, list[int] | None] = {}
+        chosen: Chosen = {}
         names: dict[str, None] = {}
         for name, shape in shapes:
             if name in names:
                 raise InputError(f"two columns are named {name!r}; rename one")
             names[name] = None
+            base = name.removesuffix(_MASK)
+            wanted = self.others or name in self.columns or base in self.columns
             if not shape:
-                if self.others or name in self.columns:
-                    chosen[name] = None
+                chosen |= {name: None} if wanted else {}
                 continue
             width = int(np.prod(shape))
-            names[f"{name}[0]"] = None
-            whole = width <= MAX_VECTOR and (self.others or name in self.columns)
-            elements = [i for i in range(width) if whole or f"{name}[{i}]" in self.columns]
-            if elements:
+            names |= dict.fromkeys(flat_names(name, list(range(min(width, MAX_VECTOR)))))
+            whole = wanted and width <= MAX_VECTOR
+            if elements := [i for i in range(width) if whole or f"{base}[{i}]" in self.columns]:
                 chosen[name] = elements
-            elif self.others:
+            elif wanted:
                 self.skip(name, f"a vector of {width} values; name an element, as in {name}[0]")
         self.found["all_columns"] = list(names)
         if not chosen and self.columns:
             raise unknown_name("column", min(self.columns), names)
         return chosen
 
+    def choose_table(self, names: Sequence[str]) -> int:
+        """The position of the table that the settings name or count to; else 0, on record."""
+        if not names:
+            raise InputError("the file holds no table")
+        if (wanted := self.settings.get("table")) is None:
+            for name in names[1:]:
+                self.skip(f"table {name}", f"only {names[0]} was read; reader.table picks another")
+            return 0
+        if isinstance(wanted, int) and 1 <= wanted <= len(names):
+            return wanted - 1
+        for position, name in enumerate(names):
+            if name.strip("/").lower() == str(wanted).strip("/").lower():
+                return position
+        raise unknown_name("reader.table", wanted, names)
+
     def skip(self, name: str, reason: str) -> None:
         self.found.setdefault("unread", {})[name] = reason
 
     def note_unit(self, name: str, elements: list[int] | None, unit: object) -> None:
-        if unit and (text := unit.decode() if isinstance(unit, bytes) else str(unit)).strip("- "):
-            self.found.setdefault("units", {}).update(
-                dict.fromkeys(flat_names(name, elements), text)
-            )
+        text = unit.decode(errors="replace") if isinstance(unit, bytes) else str(unit or "")
+        if text.strip("- "):
+            units = self.found.setdefault("units", {})
+            units.update(dict.fromkeys(flat_names(name, elements), text))
 
 
 def check_size(rows: int, columns: int = 0) -> None:
@@ -74,23 +96,38 @@ def check_size(rows: int, columns: int = 0) -> None:
         raise InputError(f"{rows:,} rows exceed the limit of {MAX_ROWS:,}; use a part of them")
     if columns > MAX_COLUMNS:
         raise InputError(
-            f"{columns:,} columns exceed the limit of {MAX_COLUMNS:,}; is it transposed?"
+            f"{columns:,} columns exceed the limit of {MAX_COLUMNS:,}; give a row per galaxy"
         )
+
+
+def open_binary(path: Path) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def chunk_rows(row_bytes: int) -> int:
+    return max(CHUNK_BYTES // max(row_bytes, 1), 1)
 
 
 def flat_names(name: str, elements: list[int] | None) -> list[str]:
     return [name] if elements is None else [f"{name}[{i}]" for i in elements]
 
 
-def arrow_columns(name: str, elements: list[int] | None, cells: np.ndarray) -> dict[str, pa.Array]:
-    """Turn a NumPy column of any byte order, masked or not, into flat Arrow columns."""
-    if elements is None:
-        return {name: _arrow(cells)}
-    cells = cells.reshape(len(cells), int(np.prod(cells.shape[1:])))
-    return {
-        flat: _arrow(cells[:, i])
-        for flat, i in zip(flat_names(name, elements), elements, strict=True)
-    }
+def astropy_units(header: bytes | None) -> dict[str, str]:
+    """The units in the YAML header that Astropy stores beside a Parquet or HDF5 table."""
+    described = yaml.load(header, yaml.BaseLoader)["datatype"] if header else []
+    return {column["name"]: column.get("unit", "") for column in described}
+
+
+def arrow_table(chosen: Chosen, column: Callable[[str], np.ndarray]) -> pa.Table:
+    """Flatten NumPy columns of any byte order, masked or not, into an Arrow table."""
+    flat = {}
+    for name, elements in chosen.items():
+        cells = column(name)
+        parts = (
+            [cells] if elements is None else [cells.reshape(len(cells), -1)[:, i] for i in elements]
+        )
+        flat.update(zip(flat_names(name, elements), map(_arrow, parts), strict=True))
+    return pa.table(flat)
 
 
 def _arrow(cells: np.ndarray) -> pa.Array:
@@ -99,9 +136,20 @@ def _arrow(cells: np.ndarray) -> pa.Array:
         kind = np.float64 if values.dtype.kind == "f" else values.dtype.newbyteorder("=")
         return pa.array(values.astype(kind), mask=mask if mask.any() else None)
     words = [
-        (v.decode(errors="replace") if isinstance(v, bytes) else str(v)).strip() for v in values
+        v.decode(errors="replace") if isinstance(v, bytes) else str(v) for v in values.tolist()
     ]
-    return pa.array([word or None for word in words], pa.string(), mask=mask)
+    return pa.array([word.strip() or None for word in words], pa.string(), mask=mask)
+
+
+def apply_masks(table: pa.Table) -> pa.Table:
+    """Fold Astropy's mask columns into the columns that they belong to."""
+    for mask in [column.name for column in table.schema if column.type == pa.bool_()]:
+        if (name := mask.replace(_MASK, "")) != mask and name in table.column_names:
+            masked = pc.if_else(table[mask], None, table[name])
+            table = table.set_column(table.column_names.index(name), name, masked).drop_columns(
+                mask
+            )
+    return table
 
 
 def stack(tables: Sequence[pa.Table]) -> pa.Table:
@@ -110,7 +158,7 @@ def stack(tables: Sequence[pa.Table]) -> pa.Table:
     for name in tables[0].column_names:
         kinds = {table[name].type for table in tables} - {pa.null()} or {pa.float64()}
         numeric = all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in kinds)
-        wider = pa.int64() if all(map(pa.types.is_integer, kinds)) else pa.float64()
+        wider = pa.int64() if all(map(pa.types.is_signed_integer, kinds)) else pa.float64()
         fields.append((name, kinds.pop() if len(kinds) == 1 else wider if numeric else pa.string()))
     schema = pa.schema(fields)
     return pa.concat_tables(table.select(schema.names).cast(schema, safe=False) for table in tables)

@@ -5,13 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from causal_core.errors import InputError
 
-#: Files round redshifts differently; two values this close in 1 + z are the same snapshot.
-SAME_SNAPSHOT = 2e-4
 #: The snapshot nearest to a redshift that was asked for must lie this close in 1 + z.
 _NEAR_ENOUGH = 0.05
+
+
+def same_snapshot(redshifts: Any, redshift: float) -> Any:
+    """Compare a redshift, or an array of them, allowing for files that round differently."""
+    return abs(redshifts - redshift) <= 6e-4 * (1 + redshift)
 
 
 @dataclass(frozen=True)
@@ -43,18 +47,20 @@ class Snapshot:
             return str(self.number)
         return "last" if self.redshift is None else f"z={self.redshift:g}"
 
-    def choose(self, numbers: Mapping[float, int | None]) -> float:
-        """The redshift meant, given the redshifts present and their snapshot numbers."""
+    def choose(
+        self, numbers: Mapping[float, int | None], empty: Mapping[float, int] | None = None
+    ) -> float:
+        """The redshift meant, given the snapshot number at each redshift with or without rows."""
         if not numbers:
-            raise InputError("it holds no galaxies at any snapshot")
+            raise InputError("it holds no SC-SAM galaxies at any snapshot; download it again")
         if self.number is not None:
             found = [redshift for redshift, number in numbers.items() if number == self.number]
         elif (wanted := self.redshift) is not None:
-            nearest = min(numbers, key=lambda redshift: abs(redshift - wanted))
+            nearest = min([*numbers, *(empty or ())], key=lambda redshift: abs(redshift - wanted))
             found = [nearest] if abs(nearest - wanted) <= _NEAR_ENOUGH * (1 + wanted) else []
         else:
             found = [min(numbers)]
-        if found:
+        if found and found[0] in numbers:
             return found[0]
         held = [
             f"z={redshift:.3g}" + ("" if number is None else f" (number {number})")

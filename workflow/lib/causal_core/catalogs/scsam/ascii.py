@@ -1,0 +1,95 @@
+"""The ASCII layout: a galprop and a haloprop file for each subvolume."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from causal_core.catalogs.formats.request import Request
+from causal_core.catalogs.scsam.fields import (
+    FIELDS,
+    GALPROP_COLUMNS,
+    HALOPROP_COLUMNS,
+    choose_fields,
+    galaxy_table,
+)
+from causal_core.catalogs.scsam.lines import SnapshotFile
+from causal_core.catalogs.scsam.snapshots import same_snapshot
+from causal_core.catalogs.spec import place
+from causal_core.errors import InputError
+
+
+def read_ascii(galprop: Path, haloprop: Path, request: Request) -> Iterator[pa.Table]:
+    """Yield the galaxies of the requested snapshots, each with its halo's columns."""
+    galaxies = SnapshotFile(galprop, _galprop_columns(galprop))
+    halos = SnapshotFile(haloprop, HALOPROP_COLUMNS)
+    fields = choose_fields(
+        request, (name for name, f in FIELDS.items() if f.of_halo or f.ascii in galaxies.columns)
+    )
+    of_halo = {name: field.ascii for name, field in fields.items() if field.of_halo}
+    of_galaxy = {name: field.ascii for name, field in fields.items() if not field.of_halo}
+
+    with place(haloprop):
+        numbers = {z: _snapshot_number(line[-1]) for z, line in halos.examples.items()}
+    # Both files' redshifts count, so that one that ends early cannot pass for an earlier snapshot.
+    numbers |= {z: None for z in galaxies.examples if not any(same_snapshot(z, h) for h in numbers)}
+    with place(galprop):
+        chosen = {str(snapshot): snapshot.choose(numbers) for snapshot in request.snapshots}
+    request.found["snapshots"] = chosen
+
+    for redshift in dict.fromkeys(chosen.values()):
+        halo_rows = halos.read(_spellings(halos, redshift), ["halo_index", *of_halo.values()])
+        halo_table = pa.concat_tables(halo_rows)
+        halo_columns = {name: halo_table[column].to_numpy() for name, column in of_halo.items()}
+        index = pd.Index(halo_table["halo_index"].to_numpy())
+        del halo_table
+        if not index.is_unique:
+            raise InputError(
+                f"{haloprop}: halo_index {index[index.duplicated()][0]} occurs twice; "
+                "it is unique only inside a subvolume, so do not concatenate their files"
+            )
+        wanted = ["halo_index", *of_galaxy.values()]
+        for chunk in galaxies.read(_spellings(galaxies, redshift), wanted):
+            rows = index.get_indexer(hosts := chunk["halo_index"].to_numpy())
+            if (rows < 0).any():
+                raise InputError(
+                    f"{haloprop}: halo {hosts[np.argmin(rows)]}, which {galprop.name} refers to, "
+                    "is missing; the file is truncated or from another run, so download it again"
+                )
+            yield galaxy_table(
+                {name: chunk[column].to_numpy() for name, column in of_galaxy.items()}
+                | {name: values[rows] for name, values in halo_columns.items()}
+            )
+
+
+def _galprop_columns(path: Path) -> list[str]:
+    """The header's names, as in `# 8 mstar stellar mass`; without a header, the usual order."""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        header = list(takewhile(lambda line: line.startswith("#") or line.isspace(), file))
+    usual = {name.lower(): name for name in GALPROP_COLUMNS}
+    matches = filter(None, (re.match(r"#\s*\d+\s+(\S+)", line) for line in header))
+    names = [usual.get(match[1].lower(), match[1]) for match in matches] or GALPROP_COLUMNS
+    for name in ("halo_index", "redshift"):
+        if name not in names:
+            raise InputError(f"{path}: the header names no column {name}; download it again")
+    return names
+
+
+def _snapshot_number(field: bytes) -> int:
+    try:
+        return int(float(field))
+    except (ValueError, OverflowError):
+        raise InputError(f"{field!r} is no snapshot number; download the file again") from None
+
+
+def _spellings(file: SnapshotFile, redshift: float) -> list[float]:
+    if found := [z for z in file.examples if same_snapshot(z, redshift)]:
+        return found
+    raise InputError(
+        f"{file.path}: no rows at z={redshift:.4g}, which the other file of this subvolume has; "
+        "if the file is truncated download it again, else set `snapshot`"
+    )
