@@ -20,10 +20,13 @@ class Constraints:
 
     allowed: Booleans
     required: Booleans
+    #: Whether i comes before j in any causal order, by the tiers or a required arc. Acyclic.
+    precedes: Booleans
 
     @classmethod
     def none(cls, variables: int) -> "Constraints":
-        return cls(~np.eye(variables, dtype=bool), np.zeros((variables, variables), dtype=bool))
+        required, precedes = np.zeros((2, variables, variables), dtype=bool)
+        return cls(~np.eye(variables, dtype=bool), required, precedes)
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ class Knowledge:
     def constraints(self, names: Sequence[str]) -> Constraints:
         """Matrices over `names`, in their order. Knowledge of other variables is ignored."""
         constraints = Constraints.none(len(names))
-        allowed, required = constraints.allowed, constraints.required
+        allowed, required, precedes = vars(constraints).values()
         position = {name: i for i, name in enumerate(names)}
 
         def positions(pairs: Pairs) -> list[tuple[int, int]]:
@@ -88,13 +91,14 @@ class Knowledge:
 
         if tier_of := self._tier_of():
             tier = np.array([tier_of.get(name, np.nan) for name in names])
-            allowed &= ~(tier[:, None] > tier)
+            precedes |= tier[:, None] < tier
+            allowed &= ~precedes.T
         for a, b in positions(self.forbidden):
             allowed[a, b] = False
         for a, b in positions(self.absent):
             allowed[a, b] = allowed[b, a] = False
         for a, b in positions(self.required):
-            required[a, b], allowed[b, a] = True, False
+            required[a, b], precedes[a, b], allowed[b, a] = True, True, False
         return constraints
 
     def _tier_of(self) -> dict[str, int]:

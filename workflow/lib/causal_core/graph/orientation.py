@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 
 from causal_core.arrays import Booleans
+from causal_core.graph.equivalence import equivalence_class
 from causal_core.graph.knowledge import Constraints
 
 _NO_TRIPLES = np.zeros((0, 0, 0), dtype=bool)
@@ -35,7 +36,8 @@ def close_under_meek(
 
 def cpdag_of(dag: Booleans, constraints: Constraints | None = None) -> Booleans:
     """The arcs common to all DAGs that are equivalent to `dag` and obey the knowledge."""
-    return close_under_meek(_pattern(np.ascontiguousarray(dag)), constraints)
+    cpdag = equivalence_class(np.ascontiguousarray(dag))
+    return cpdag if constraints is None else close_under_meek(cpdag, constraints)
 
 
 def reaches(arcs: Booleans, a: int, b: int) -> bool:
@@ -85,21 +87,6 @@ def directed_paths(arcs: Booleans) -> Booleans:
                 for b in range(size):
                     paths[a, b] |= paths[via, b]
     return paths
-
-
-@njit(cache=True)
-def _pattern(dag: Booleans) -> Booleans:
-    """The DAG with only the arcs of its unshielded colliders directed."""
-    arcs = dag.copy()
-    for a in range(len(dag)):
-        for b in range(len(dag)):
-            if dag[a, b]:
-                arcs[b, a] = True
-                for c in range(len(dag)):
-                    if dag[c, b] and c != a and not (dag[a, c] or dag[c, a]):
-                        arcs[b, a] = False
-                        break
-    return arcs
 
 
 @njit(cache=True)

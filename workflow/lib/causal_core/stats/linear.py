@@ -46,29 +46,29 @@ class LinearBic:
     """The Gaussian log-likelihood of a linear fit, less `penalty` * log(rows) / 2 per parent."""
 
     def __init__(self, sample: Sample, penalty: float = 1.0) -> None:
-        self.covariance = sample.correlation + _JITTER * np.eye(sample.variables)
-        self.rows = sample.rows
-        self.cost_per_parent = penalty * math.log(sample.rows) / 2
+        self._covariance = np.ascontiguousarray(
+            sample.correlation + _JITTER * np.eye(sample.variables)
+        )
+        self._rows = sample.rows
+        self._cost = penalty * math.log(sample.rows) / 2
         self._scores: dict[tuple[int, ...], float] = {}
 
     def local(self, child: int, parents: tuple[int, ...]) -> float:
         family = (*parents, child)
         if (score := self._scores.get(family)) is None:
-            score = self._scores[family] = family_bic(
-                self.covariance, np.array(family), self.rows, self.cost_per_parent
-            )
+            variance = _unexplained(self._covariance, np.array(family))
+            score = -self._rows / 2 * math.log(variance) - self._cost * len(parents)
+            score = self._scores[family] = score if len(family) < self._rows - 1 else -math.inf
         return score
 
+    def changes(self, child: int, parents: tuple[int, ...]) -> Floats:
+        """What `local` gains when each variable joins the parents, or leaves if it is one."""
+        return _score_changes(self._covariance, np.array((*parents, child)), self._rows, self._cost)
 
-@njit(cache=True)
-def family_bic(covariance: Floats, family: Integers, rows: int, cost_per_parent: float) -> float:
-    """`LinearBic` of the last variable of `family` given the others."""
-    parents = len(family) - 1
-    if parents > rows - 3:
-        return -np.inf
-    block = np.empty((len(family), len(family)))
-    _partial_out(covariance, family, parents, block, _JITTER / 2)
-    return -rows / 2 * math.log(max(block[-1, -1], _JITTER)) - cost_per_parent * parents
+    def slopes(self, child: int, parents: tuple[int, ...]) -> Floats:
+        """The coefficients of the fit."""
+        block = self._covariance[list(parents)]
+        return np.linalg.solve(block[:, list(parents)], block[:, child])
 
 
 def linear_relations(sample: Sample) -> dict[int, tuple[int, ...]]:
@@ -132,3 +132,46 @@ def _partial_correlations(
         else:
             partial[test] = np.nan
     return partial, rank
+
+
+@njit(cache=True)
+def _unexplained(covariance: Floats, family: Integers) -> float:
+    """The variance of the last variable of `family` given the others."""
+    block = np.empty((len(family), len(family)))
+    _partial_out(covariance, family, len(family) - 1, block, _JITTER / 2)
+    return max(block[-1, -1], _JITTER)
+
+
+@njit(cache=True, fastmath={"contract", "reassoc"})
+def _score_changes(covariance: Floats, family: Integers, rows: int, cost: float) -> Floats:
+    size, count, child = len(covariance), len(family) - 1, family[-1]
+    # With L the parents' Cholesky factor, this is inv(L) times [their covariances, identity].
+    whitened = np.zeros((count, size + count))
+    squares, products = np.zeros(size + count), np.zeros(size + count)
+    for i in range(count):
+        parent, row = family[i], whitened[i]
+        for j in range(size):
+            row[j] = covariance[parent, j]
+        row[size + i] = 1
+        for earlier in range(i):
+            weight = whitened[earlier, parent]
+            for j in range(size + i):
+                row[j] -= weight * whitened[earlier, j]
+        scale = 1 / math.sqrt(max(row[parent], _JITTER))
+        of_child = row[child] * scale
+        for j in range(size + i + 1):
+            row[j] *= scale
+            squares[j] += row[j] ** 2
+            products[j] += row[j] * of_child
+
+    variance = max(covariance[child, child] - squares[child], _JITTER)
+    changes = np.empty(size)
+    for j in range(size):
+        spread = max(covariance[j, j] - squares[j], _JITTER)
+        left = max(variance - (covariance[child, j] - products[j]) ** 2 / spread, _JITTER)
+        changes[j] = rows / 2 * math.log(variance / left) - cost if count < rows - 3 else -np.inf
+    for i in range(count):
+        lost = products[size + i] ** 2 / squares[size + i]
+        changes[family[i]] = cost - rows / 2 * math.log(1 + lost / variance)
+    changes[child] = -np.inf
+    return changes

@@ -1,0 +1,127 @@
+"""Greedy equivalence search.
+
+The forward and backward phases are from Chickering (2002), "Optimal structure identification with
+greedy search"; the turning phase, which mends their errors on finite samples, is from Hauser and
+Bühlmann (2012).
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from causal_core.arrays import Booleans
+from causal_core.graph.equivalence import extend_to_dag
+from causal_core.graph.graph import Structure
+from causal_core.graph.knowledge import Constraints
+from causal_core.graph.orientation import cpdag_of, directed_paths
+from causal_core.search.ges_families import Families, best_toggle
+from causal_core.stats.choices import make_score
+from causal_core.stats.protocols import Score
+from causal_core.stats.sample import Sample
+
+#: In nats; anything smaller is rounding.
+_LEAST_GAIN = 1e-6
+
+
+def search(
+    sample: Sample, constraints: Constraints, *, seed: int, score: str, penalty: float, backend: str
+) -> Structure:
+    """GES draws no random numbers, so `seed` has no effect."""
+    scorer = make_score(score, sample, penalty=penalty, backend=backend)
+    return Structure(best_class(scorer, constraints))
+
+
+def best_class(score: Score, constraints: Constraints) -> Booleans:
+    """Climb from the required arcs through the three phases, until none improves the score."""
+    climb = _Climb(score, constraints)
+    improved = True
+    while improved:
+        climb.repeat(climb.insert)
+        improved = climb.repeat(climb.delete) | climb.repeat(climb.turn)
+    return climb.arcs
+
+
+class _Climb:
+    """The current class, and the operators on it. Each returns None if it cannot gain."""
+
+    def __init__(self, score: Score, constraints: Constraints) -> None:
+        self._allowed, self._removable = (
+            constraints.allowed.T.copy(),
+            ~constraints.required.T.copy(),
+        )
+        one_way_bans = (constraints.allowed != constraints.allowed.T).any()
+        self._knowledge = constraints if one_way_bans else None
+        self.arcs = cpdag_of(constraints.required, self._knowledge)
+        self._families = Families(score, constraints.allowed)
+        self._families.update(self.arcs, None)
+        self._seen = {np.packbits(self.arcs).tobytes()}
+
+    def repeat(self, operator: Callable[[], Booleans | None]) -> bool:
+        """Apply the operator while it helps, and say whether it did."""
+        classes_before = len(self._seen)
+        while (dag := operator()) is not None:
+            arcs = cpdag_of(dag, self._knowledge)
+            # A nonlinear score differs within a class, and could lead round in a circle.
+            if (key := np.packbits(arcs).tobytes()) in self._seen:
+                break
+            self._seen.add(key)
+            self._families.update(arcs, self.arcs)
+            self.arcs = arcs
+        return len(self._seen) > classes_before
+
+    def insert(self) -> Booleans | None:
+        """The DAG after the best Insert(x, y, T)."""
+        return self._toggle(self._allowed, inserting=True)
+
+    def delete(self) -> Booleans | None:
+        """The DAG after the best Delete(x, y, H)."""
+        return self._toggle(self._removable, inserting=False)
+
+    def turn(self) -> Booleans | None:
+        """The DAG after the best reversal of one arc y -> x."""
+        families, arcs = self._families, self.arcs
+        rows, directed = families.current, arcs & ~arcs.T
+        ys, parents = families.child[rows], families.parents[rows]
+        # Reversal closes a cycle if y reaches x by another way.
+        detour = directed_paths(arcs).astype(np.float32) @ directed.astype(np.float32) > 0
+        index, xs = np.nonzero((arcs & self._allowed & ~detour)[ys] & ~parents)
+        rows, ys = rows[index], ys[index]
+        # As the child of y, x keeps its own parents and those of y that are its neighbours.
+        theirs = directed.T[xs] | (parents[index] & arcs.T[xs])
+        uncovered = (theirs != parents[index]).sum(axis=1) > directed[ys, xs]
+        theirs[np.arange(len(xs)), ys] = True
+        rows, xs, ys, theirs = rows[uncovered], xs[uncovered], ys[uncovered], theirs[uncovered]
+        their_rows = [
+            families.row(x, tuple(mask.nonzero()[0].tolist()))
+            for x, mask in zip(xs.tolist(), theirs, strict=True)
+        ]
+        gains = families.changes[rows, xs] + families.changes[their_rows, ys]
+        for i in np.argsort(-gains.round(6), kind="stable")[: np.sum(gains > _LEAST_GAIN)]:
+            if (dag := self._member(rows[i], their_rows[i])) is not None:
+                dag[ys[i], xs[i]], dag[xs[i], ys[i]] = False, True
+                if len(extend_to_dag(dag)[1]) == len(dag):
+                    return dag
+        return None
+
+    def _toggle(self, permitted: Booleans, *, inserting: bool) -> Booleans | None:
+        families, rows = self._families, self._families.current
+        table = families.child, families.parents, families.changes
+        while True:
+            row, x = best_toggle(self.arcs, permitted, rows, *table, inserting, _LEAST_GAIN)
+            if row < 0:
+                return None
+            if (dag := self._member(row)) is not None:
+                dag[x, families.child[row]] = inserting
+                return dag
+            # Only directions that the knowledge has fixed can rule a family out.
+            rows = rows[rows != row]
+
+    def _member(self, *rows: int) -> Booleans | None:
+        """A DAG of the class that has these families, if there is one."""
+        arcs = self.arcs.copy()
+        for row in rows:
+            child, parents = self._families.child[row], self._families.parents[row]
+            arcs[:, child] = parents
+            arcs[child] &= ~parents
+        dag, order = extend_to_dag(arcs)
+        return dag if len(order) == len(dag) else None

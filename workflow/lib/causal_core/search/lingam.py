@@ -1,0 +1,116 @@
+"""DirectLiNGAM: Shimizu et al. (2011), for linear relations with non-Gaussian noise."""
+
+import numpy as np
+from scipy import special
+
+from causal_core.arrays import Booleans, Floats
+from causal_core.graph.graph import Structure
+from causal_core.graph.knowledge import Constraints
+from causal_core.stats.backend import Backend, get_backend
+from causal_core.stats.linear import DETERMINED, LinearBic
+from causal_core.stats.non_gaussianity import Residuals
+from causal_core.stats.sample import Sample
+
+
+def search(
+    sample: Sample, constraints: Constraints, *, seed: int, alpha: float, backend: str
+) -> Structure:
+    """Order the variables, then keep the earlier ones whose coefficients are significant at alpha.
+
+    No random numbers are drawn, so `seed` has no effect.
+    """
+    order = causal_order(sample, constraints, get_backend(backend))
+    likelihood = LinearBic(sample, penalty=0)
+    # The gain in log-likelihood at which a t test rejects, for the first, second, ... parent.
+    freedom = np.maximum(sample.rows - 2 - np.arange(sample.variables + 1), 1)
+    costs = sample.rows / 2 * np.log1p(special.stdtrit(freedom, alpha / 2) ** 2 / freedom)
+    arcs = np.zeros((sample.variables, sample.variables), dtype=bool)
+    coefficients, earlier = np.zeros(arcs.shape), np.zeros(sample.variables, dtype=bool)
+    for child in order:
+        required = constraints.required[:, child]
+        optional = earlier & constraints.allowed[:, child] & ~required
+        parents = list(_prune(likelihood, costs, child, required, optional))
+        arcs[parents, child] = True
+        coefficients[parents, child] = likelihood.slopes(child, tuple(parents))
+        earlier[child] = True
+    return Structure(arcs, coefficients=coefficients)
+
+
+def causal_order(sample: Sample, constraints: Constraints, device: Backend) -> list[int]:
+    """The variables, causes first: take the most exogenous, regress it out, and repeat."""
+    residuals = Residuals(sample, device)
+    evidence = np.abs(sample.correlation) * DETERMINED
+    left, determined = np.ones(sample.variables, dtype=bool), np.zeros(sample.variables, dtype=bool)
+    order = []
+    while left.any():
+        free = left & ~constraints.precedes[left].any(axis=0)
+        if (free & determined).any():
+            variable = np.argmax(free & determined)
+        else:
+            position = _most_exogenous(residuals, free[residuals.variables], evidence)
+            variable = residuals.variables[position]
+            determined[residuals.regress_out(position)] = True
+        order.append(int(variable))
+        left[variable] = False
+    return order
+
+
+def _most_exogenous(residuals: Residuals, candidates: Booleans, evidence: Floats) -> int:
+    """The position of the candidate with the least evidence of being another's effect.
+
+    That evidence is a sum of squares over the others, so a partial sum that exceeds a complete one
+    rules a candidate out: the result is exact, yet most pairs are never computed. `evidence` keeps
+    each pair's term from earlier steps, so that the likely largest come first.
+    """
+    size, block = len(candidates), np.ix_(residuals.variables, residuals.variables)
+    # Of two copies, the one that earlier variables explain less is the simpler cause.
+    copies = (1 - residuals.correlation**2 <= DETERMINED) & candidates
+    live = candidates & ~(copies & (residuals.unexplained > residuals.unexplained[:, None])).any(1)
+    guesses, terms, known = evidence[block], np.zeros((size, size)), np.eye(size, dtype=bool)
+    place = np.argsort(np.argsort(-guesses, axis=1, kind="stable"), axis=1)
+    quota = max(1, residuals.batch // (2 * size))
+    while live.sum() > 1:
+        leader = np.argmin(np.where(live, np.where(known, terms, guesses).sum(axis=1), np.inf))
+        wanted = live[:, None] & (place < quota)
+        wanted[leader] = True
+        i, j = np.nonzero(np.triu(wanted | wanted.T) & ~known)
+        if len(i):
+            ratios = residuals.likelihood_ratios(i, j)
+            terms[i, j], terms[j, i] = np.minimum(ratios, 0) ** 2, np.maximum(ratios, 0) ** 2
+            known[i, j] = known[j, i] = True
+        totals = terms.sum(axis=1)
+        best = np.argmin(np.where(live & known.all(axis=1), totals, np.inf))
+        live &= (totals < totals[best]) | (np.arange(size) == best)
+        quota *= 2
+    evidence[block] = np.where(known, terms, guesses)
+    return int(np.argmax(live))
+
+
+def _prune(
+    likelihood: LinearBic, costs: Floats, child: int, required: Booleans, optional: Booleans
+) -> tuple[int, ...]:
+    """Stepwise selection of parents, from two starts.
+
+    Starting from none prefers one variable to the several that determine it; starting from those
+    that matter beside all the others finds causes whose effects cancel.
+    """
+
+    def members(chosen: Booleans) -> tuple[int, ...]:
+        return tuple(chosen.nonzero()[0].tolist())
+
+    def merit(parents: tuple[int, ...]) -> float:
+        return likelihood.local(child, parents) - costs[: len(parents)].sum()
+
+    def climb(chosen: Booleans) -> tuple[int, ...]:
+        visited = []
+        while (parents := members(chosen)) not in visited:
+            visited.append(parents)
+            cost = np.where(chosen, -costs[len(parents) - 1], costs[len(parents)])
+            gains = np.where(optional, likelihood.changes(child, parents) - cost, 0)
+            chosen[gains.argmax()] ^= gains.max() > 0
+        return parents
+
+    starts = [required.copy()]
+    if np.isfinite(likelihood.local(child, everyone := members(required | optional))):
+        starts.append(required | optional & (likelihood.changes(child, everyone) < -costs[0] / 2))
+    return max(map(climb, starts), key=merit)

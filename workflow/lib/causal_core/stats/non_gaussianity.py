@@ -1,0 +1,90 @@
+"""The pairwise likelihood ratios of DirectLiNGAM, in batches on any back end.
+
+Hyvärinen and Smith (2013), "Pairwise likelihood ratios for estimation of non-Gaussian structural
+equation models", with the entropy approximation of Hyvärinen (1998).
+"""
+
+import math
+
+import numpy as np
+
+from causal_core.arrays import Floats, Integers
+from causal_core.stats.backend import Array, Backend
+from causal_core.stats.linear import DETERMINED
+from causal_core.stats.sample import Sample
+
+_PEAK_WEIGHT, _SKEW_WEIGHT, _GAUSSIAN_LOG_COSH = 79.047, 7.4129, 0.37457
+#: A batch passes through several temporaries, which should all stay in a CPU's cache.
+_SHARE_OF_BATCH = 64
+
+
+class Residuals:
+    """The variables still to be ordered, standardized, with the earlier ones regressed out."""
+
+    def __init__(self, sample: Sample, device: Backend) -> None:
+        self._device, self._values = device, device.to_device(sample.values)
+        #: How many residuals the device takes at once.
+        self.batch = max(1, device.batch_elements // _SHARE_OF_BATCH // sample.rows)
+        self.variables = np.arange(sample.variables)
+        #: The share of each variable's variance that is left.
+        self.unexplained = np.ones(sample.variables)
+        self.correlation = sample.correlation
+        self._negentropy = self._own_negentropies()
+
+    def likelihood_ratios(self, i: Integers, j: Integers) -> Floats:
+        """The mean log-likelihood of i -> j less that of j -> i, for positions in `variables`."""
+        device, xp = self._device, self._device.xp
+        causes, effects = np.append(i, j), np.append(j, i)
+        slopes = self.correlation[causes, effects]
+        spread = 1 - slopes**2
+        scales = np.maximum(spread, DETERMINED) ** -0.5
+        causes, effects, slopes, scales = map(device.to_device, (causes, effects, slopes, scales))
+        parts = []
+        for batch in self._batches(len(spread)):
+            residuals = device.gather(self._values, causes[batch])
+            residuals *= -slopes[batch][:, None]
+            residuals += device.gather(self._values, effects[batch])
+            residuals *= scales[batch][:, None]
+            parts.append(_negentropy(xp, residuals))
+        forward, backward = device.to_host(xp.concat(parts)).reshape(2, -1)
+        ratios = self._negentropy[i] + forward - self._negentropy[j] - backward
+        # Two residuals that are copies of each other leave no noise to tell them apart.
+        return np.where(spread[: len(i)] > DETERMINED, ratios, 0)
+
+    def regress_out(self, position: int) -> Integers:
+        """Drop a variable from the rest. Return it, then those that it leaves with no variance."""
+        device, xp, rows = self._device, self._device.xp, self._values.shape[1]
+        slopes = self.correlation[position]
+        kept = self.unexplained * (1 - slopes**2) > DETERMINED
+        kept[position] = False
+        dropped = [position, *(i for i in np.flatnonzero(~kept) if i != position)]
+        finished, self.variables = self.variables[dropped], self.variables[kept]
+        if len(self.variables):
+            values = device.gather(self._values, device.to_device(np.flatnonzero(kept)))
+            values -= device.to_device(slopes[kept, None]) * self._values[position, :]
+            covariance = device.to_host(values @ values.T) / rows
+            scales = np.sqrt(covariance.diagonal())
+            values *= xp.reshape(device.to_device(1 / scales), (-1, 1))
+            self._values, self.correlation = values, covariance / np.outer(scales, scales)
+            self.unexplained = self.unexplained[kept] * scales**2
+            self._negentropy = self._own_negentropies()
+        return finished
+
+    def _own_negentropies(self) -> Floats:
+        xp = self._device.xp
+        parts = [_negentropy(xp, self._values[b, :]) for b in self._batches(len(self.variables))]
+        return self._device.to_host(xp.concat(parts))
+
+    def _batches(self, count: int) -> list[slice]:
+        return [slice(i, min(i + self.batch, count)) for i in range(0, count, self.batch)]
+
+
+def _negentropy(xp: Array, values: Array) -> Array:
+    """How far the entropy of each standardized row falls short of a Gaussian's."""
+    rows, size = values.shape[1], xp.abs(values)
+    # This form of log cosh cannot overflow.
+    peak = (xp.sum(size, axis=1) + xp.sum(xp.log1p(xp.exp(-2.0 * size)), axis=1)) / rows
+    size *= size
+    size *= -0.5
+    skew = xp.vecdot(values, xp.exp(size)) / rows
+    return _PEAK_WEIGHT * (peak - math.log(2) - _GAUSSIAN_LOG_COSH) ** 2 + _SKEW_WEIGHT * skew**2
