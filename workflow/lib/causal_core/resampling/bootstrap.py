@@ -1,0 +1,84 @@
+"""How often each edge is found when the rows are drawn again."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from causal_core.discovery import warn_of_losses
+from causal_core.errors import InputError, TooFewRowsError
+from causal_core.graph.knowledge import Knowledge
+from causal_core.resampling.draws import Draws, check_count, population_of
+from causal_core.resampling.frequencies import Replicate, average_edges, why_skipped
+from causal_core.resampling.replicates import Search, run_replicates
+from causal_core.search.methods import DEFAULT_METHOD, resolve_options
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@dataclass(frozen=True, repr=False)
+class Resampled:
+    """The graphs of many replicates."""
+
+    names: tuple[str, ...]
+    replicates: tuple[Replicate, ...]
+    draws: Draws
+    knowledge: Knowledge
+
+    def edges(self, *, threshold: float = 0.5) -> pd.DataFrame:
+        """A row per pair seen: source, target, frequency, direction, selected and directed."""
+        if not 0 <= threshold < 1:
+            raise InputError(f"threshold must be from 0 to below 1, not {threshold!r}")
+        return average_edges(
+            self.replicates, self.names, knowledge=self.knowledge, threshold=threshold
+        )
+
+    def __repr__(self) -> str:
+        lines = [f"Average of {len(self.replicates)} replicates of {self.draws.size} rows"]
+        lines += [
+            f"  {edge.source} {'->' if edge.directed else '--'} {edge.target}  {edge.frequency:.2f}"
+            for edge in self.edges().itertuples()
+            if edge.selected
+        ]
+        return "\n".join(lines)
+
+
+def bootstrap(
+    frame: pd.DataFrame,
+    method: str | None = None,
+    *,
+    replicates: int = 100,
+    size: int = 4000,
+    seed: int = 0,
+    scheme: str = "subsample",
+    knowledge: Knowledge | Mapping[str, Any] | None = None,
+    workers: int = 1,
+    client: "Client | None" = None,
+    **options: Any,
+) -> Resampled:
+    """Run `discover` on `replicates` draws of `size` rows.
+
+    The scheme "subsample" draws without replacement, and at most 0.632 of the rows. "bootstrap"
+    draws with replacement, and counts a repeated row once. Replicates run in `workers` processes,
+    or on a Dask `client`; the result is the same either way.
+    """
+    method = method or DEFAULT_METHOD
+    options = resolve_options(method, options)
+    check_count("replicates", replicates, least=1)
+    check_count("workers", workers, least=1)
+    knowledge = Knowledge.of(knowledge)
+    knowledge.check_names(frame.columns)
+    population, screened = population_of(frame)
+    warn_of_losses(screened, len(frame))
+    draws = Draws.of(len(population), size=size, scheme=scheme, seed=seed)
+
+    search = Search(method, options, knowledge.restricted_to(screened.names))
+    found = run_replicates(
+        search, population, draws, range(replicates), workers=workers, client=client
+    )
+    in_order = tuple(sorted(found, key=lambda replicate: replicate.index))
+    if reason := why_skipped(in_order):
+        raise TooFewRowsError(reason)
+    return Resampled(tuple(screened.names), in_order, draws, search.knowledge)

@@ -1,0 +1,91 @@
+"""Run one search per draw: in this process, in several, or on a Dask cluster."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the thread limit covers it)
+from threadpoolctl import threadpool_limits
+
+from causal_core.discovery import ScreeningWarning, discover
+from causal_core.errors import TooFewRowsError
+from causal_core.graph.knowledge import Knowledge
+from causal_core.resampling.draws import Draws
+from causal_core.resampling.frequencies import Replicate
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+#: Draws travel with their tasks, so this bounds what a Dask scheduler holds at once.
+_BYTES_IN_FLIGHT = 2**28
+
+
+@dataclass(frozen=True)
+class Search:
+    """A method with all that it needs but the rows."""
+
+    method: str
+    options: Mapping[str, Any]
+    knowledge: Knowledge
+
+    def run(self, index: int, rows: pd.DataFrame, seed: int) -> Replicate:
+        # One BLAS thread: sums then have one order, whatever the machine's number of cores.
+        with threadpool_limits(1), warnings.catch_warnings():
+            warnings.simplefilter("ignore", ScreeningWarning)
+            try:
+                graph = discover(
+                    rows, self.method, seed=seed, knowledge=self.knowledge, **self.options
+                )
+            except TooFewRowsError as error:
+                return Replicate(index, seen=[], arcs=[], skipped=str(error))
+        seen = rows.columns.get_indexer(list(graph.names))
+        return Replicate(index, seen.tolist(), seen[np.argwhere(graph.arcs)].tolist())
+
+
+def run_replicates(
+    search: Search,
+    population: pd.DataFrame,
+    draws: Draws,
+    indices: Iterable[int],
+    *,
+    workers: int = 1,
+    client: "Client | None" = None,
+) -> Iterator[Replicate]:
+    """Yield the replicates as they finish: on `client` if given, else in `workers` processes."""
+
+    def task(index: int) -> Callable[[], Replicate]:
+        rows, seed = draws.draw(index)
+        return partial(search.run, index, population.take(rows), seed)
+
+    tasks = map(task, indices)
+    if client is not None:
+        bytes_per_task = 8 * draws.size * population.shape[1] + 1
+        return _on_cluster(client, tasks, in_flight=max(8, _BYTES_IN_FLIGHT // bytes_per_task))
+    if workers == 1:
+        return (run() for run in tasks)
+
+    from joblib import Parallel, delayed
+
+    pool = Parallel(workers, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+    return pool(delayed(run)() for run in tasks)
+
+
+def _on_cluster(
+    client: "Client", tasks: Iterator[Callable[[], Replicate]], *, in_flight: int
+) -> Iterator[Replicate]:
+    from distributed import as_completed
+
+    submit = partial(client.submit, pure=False)
+    pending = as_completed(map(submit, islice(tasks, in_flight)), loop=client.loop)
+    try:
+        for future in pending:
+            yield future.result()
+            pending.update(map(submit, islice(tasks, 1)))
+    finally:
+        # The client may be the caller's, and outlive a failure here.
+        client.cancel(list(pending.futures))

@@ -1,0 +1,83 @@
+"""Dask clusters for a job's replicates. Leaving the block releases the workers."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from causal_core.errors import InputError
+
+from galcause.locations import ROOT
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+
+@contextmanager
+def dask_client(
+    execution: Mapping[str, Any], threads: int, logs: Path
+) -> Iterator["Client | None"]:
+    """The client that the config's `execution` asks for, if any."""
+    where, options = execution["dask"], execution["dask_options"]
+    if where is None:
+        yield None
+        return
+    from distributed import Client, LocalCluster
+
+    with ExitStack() as stack:
+        try:
+            if where == "local":
+                # Loopback is open to everyone on a shared node, hence TLS here too.
+                defaults = {
+                    "host": "127.0.0.1",
+                    "security": True,
+                    "dashboard_address": "127.0.0.1:0",
+                }
+                defaults |= {"n_workers": threads, "threads_per_worker": 1, "memory_limit": 0}
+                client = Client(stack.enter_context(LocalCluster(**defaults | options)))
+            elif where == "slurm":
+                client = Client(_slurm_cluster(stack, execution, logs))
+            else:
+                client = Client(where, **options)
+        except (OSError, RuntimeError, TypeError, ValueError) as error:
+            raise InputError(
+                f"execution.dask: cannot start on {where}; check dask_options ({error})"
+            ) from error
+        yield stack.enter_context(client)
+
+
+def _slurm_cluster(stack: ExitStack, execution: Mapping[str, Any], logs: Path) -> Any:
+    from dask_jobqueue import SLURMCluster
+
+    # A clone that is not installed must be found by the workers too.
+    search_path = [*filter(None, [os.environ.get("PYTHONPATH")]), str(ROOT / "workflow/lib")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(search_path)
+    jobs, options = execution["dask_jobs"], execution["dask_options"]
+    gpus = execution.get("gpu")
+    cores = options.get("cores", 1 if gpus else 4)
+    defaults = {
+        "cores": cores,
+        "processes": cores,
+        "memory": f"{2 * cores}GB",
+        "walltime": "04:00:00",
+        "account": execution.get("slurm_account"),
+        "queue": execution.get("slurm_partition"),
+        "job_extra_directives": [f"--gpus={gpus}"] if gpus else [],
+        "job_name": "galcause-dask",
+        "log_directory": str(logs),
+        # The scheduler must listen to other nodes, so only holders of this job's key are heard.
+        "security": True,
+        "shared_temp_directory": stack.enter_context(TemporaryDirectory(dir=logs)),
+    }
+    scheduler = {"dashboard_address": "127.0.0.1:0", **options.get("scheduler_options", {})}
+    cluster = stack.enter_context(
+        SLURMCluster(**{**defaults, **options, "scheduler_options": scheduler})
+    )
+    cluster.scale(jobs=jobs)
+    # Awaiting the cluster waits for sbatch, and raises if the queue refused the jobs.
+    cluster.sync(cluster._correct_state)
+    # Workers that die, or reach their walltime, are replaced.
+    cluster.adapt(minimum_jobs=jobs, maximum_jobs=jobs)
+    return cluster
