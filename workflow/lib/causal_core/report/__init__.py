@@ -1,1 +1,1 @@
-"""Figures, tables and the HTML report."""
+"""The HTML report, and the figures, tables and graph files for a paper."""

@@ -1,0 +1,127 @@
+"""The data behind the page's interactive graph. Variables are referred to by position."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import LogLocator, MaxNLocator
+
+from causal_core.arrays import Floats
+from causal_core.report.labels import Label, wrap_name
+from causal_core.report.layout import FONT_SIZE, lay_out
+from causal_core.report.results import Results
+from causal_core.report.typesetting import EM, Typesetter
+
+_PLOTTED_ROWS = 1200
+#: A plotted value is a whole number up to this, which is finer than a pixel and short in JSON.
+_STEPS = 999
+
+
+def explorer_data(results: Results, typesetter: Typesetter) -> dict[str, Any]:
+    """Nodes stay put whichever method is shown, so that switching shows what differs."""
+    position = {name: number for number, name in enumerate(results.labels)}
+    chosen = results.provenance["graph"]
+    chosen = chosen if chosen in results.graphs else next(iter(results.graphs))
+    layout = lay_out(results.labels, results.selected(chosen))
+    variables = pd.read_parquet(results.folder / "variables.parquet")
+    rng = np.random.default_rng(results.provenance["seed"])
+    rows = rng.choice(len(variables), min(len(variables), _PLOTTED_ROWS), replace=False)
+    variables = variables.iloc[rows]
+    values = pd.read_parquet(results.folder / "values.parquet").iloc[rows]
+
+    nodes = [
+        {
+            "name": name,
+            "words": label.words,
+            "unit": label.unit,
+            "note": label.note,
+            "target": name in results.targets,
+            "formula": vars(typesetter.formula(label.symbol)) if label.symbol else None,
+            "lines": wrap_name(label.words),
+            "centre": layout.centres[name].round(1).tolist(),
+            "box": layout.boxes[name].round(1).tolist(),
+            **_axis(label, variables[name].to_numpy(), values[name].to_numpy()),
+        }
+        for name, label in results.labels.items()
+    ]
+    graphs = [
+        {
+            "title": results.title(entry),
+            # source, target, frequency, direction, selected, directed
+            "edges": [
+                [
+                    position[edge.source],
+                    position[edge.target],
+                    round(edge.frequency, 4),
+                    round(edge.direction, 4),
+                    int(edge.selected),
+                    int(edge.directed),
+                ]
+                for edge in edges.itertuples()
+                if edge.frequency > 0
+            ],
+        }
+        for entry, edges in results.graphs.items()
+    ]
+    return {
+        "nodes": nodes,
+        "graphs": graphs,
+        "chosen": list(results.graphs).index(chosen),
+        "routes": {
+            f"{position[source]} {position[target]}": route.round(1).tolist()
+            for (source, target), route in layout.routes.items()
+        },
+        "size": layout.size.round(1).tolist(),
+        "fontSize": FONT_SIZE,
+        "em": EM,
+        "steps": _STEPS,
+        "mock": results.mock,
+    }
+
+
+def _axis(label: Label, seen: Floats, values: Floats) -> dict[str, Any]:
+    """A column on the scale that discovery saw, with ticks in the catalog's own units."""
+    scaled = (seen - seen.min()) / (np.ptp(seen) or 1) * _STEPS
+    measured = np.isfinite(values)
+    ticks: list[tuple[float, str]] = []
+    if not measured.all():
+        ticks.append((scaled[~measured].mean(), "censored"))
+    if label.transform == "log" and (values == 0).any():
+        ticks.append((scaled[values == 0].mean(), "0"))
+        measured &= values > 0
+    if measured.any():
+        order = np.argsort(values[measured])
+        known, places = values[measured][order], scaled[measured][order]
+        warp = np.log if label.transform == "log" else np.asarray
+        for value in _round_values(known[0], known[-1], label.transform):
+            place = np.interp(warp(value), warp(known), places)
+            if all(abs(place - other) > 0.14 * _STEPS for other, _ in ticks):
+                ticks.append((place, _tick_text(value)))
+    return {
+        "values": np.rint(scaled).astype(int).tolist(),
+        "ticks": [[round(place), text] for place, text in ticks],
+    }
+
+
+def _round_values(low: float, high: float, transform: str) -> list[float]:
+    if transform == "log" and high > 4 * low:
+        multiples = (1,) if high > 300 * low else (1, 3) if high > 15 * low else (1, 2, 5)
+        values = LogLocator(subs=multiples, numticks=6).tick_values(low, high)
+    elif transform == "asinh":
+        decades = 10.0 ** (math.floor(math.log10(max(-low, high) or 1)) - np.arange(12))
+        values = [0.0, *decades, *-decades]
+    else:
+        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [value for value in values if low <= value <= high]
+
+
+def _tick_text(value: float) -> str:
+    text = f"{value:.6g}"
+    if value and not 1e-3 <= abs(value) < 1e4:
+        digits, power = f"{value:.5e}".split("e")
+        digits = digits.rstrip("0").rstrip(".")
+        raised = str(int(power)).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
+        times = "\N{MULTIPLICATION SIGN}"
+        text = {"1": "", "-1": "-"}.get(digits, digits + times) + f"10{raised}"
+    return text.replace("-", "\N{MINUS SIGN}")

@@ -1,0 +1,105 @@
+"""The edge-frequency matrix as a figure: a row per edge and a column per method."""
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from causal_core.report.labels import figure_text
+from causal_core.report.matrix import Row, edge_matrix
+from causal_core.report.results import CONSENSUS, Results
+from causal_core.report.style import BLUE, GREY, INK, PAGE_WIDTH, POINTS_PER_INCH, text_size
+
+_MOST_ROWS, _ROWS_PER_BLOCK = 90, 20
+_FONT_SIZE, _CELL, _GAP, _NAME_WIDTH = 8, 12.0, 12.0, 24
+_SHADES = LinearSegmentedColormap.from_list("frequency", ["white", BLUE])
+_OUTLINE: dict[str, Any] = {"ls": "", "ms": 4, "mec": INK, "mew": 0.4}
+_MARKERS: dict[str, tuple[dict[str, Any], str]] = {
+    "forward": ({"marker": ">", "mfc": "white"}, "as written"),
+    "backward": ({"marker": "<", "mfc": INK}, "reversed"),
+    "undirected": ({"marker": "s", "mfc": "white"}, "undirected"),
+}
+
+
+def draw_matrix(results: Results) -> Figure:
+    """The consensus edges and then the strongest others, in as many blocks as fit a page."""
+    every_row = edge_matrix(results.graphs)
+    rows = every_row[:_MOST_ROWS]
+    if not rows:
+        figure = Figure(figsize=(3, 0.4))
+        figure.text(0.5, 0.5, "No method selected an edge", ha="center", va="center")
+        return figure
+    titles = [figure_text(results.title(entry)) for entry in results.graphs]
+    names = [_edge_name(results, row) for row in rows]
+    name_width, row_height = np.max([text_size(name, _FONT_SIZE) for name in names], axis=0)
+    row_height = max(row_height + 2, _CELL)
+    block_width = name_width + _CELL * len(titles) + _GAP
+    room = max(1, int((PAGE_WIDTH * POINTS_PER_INCH + _GAP) // block_width))
+    blocks = min(room, math.ceil(len(rows) / _ROWS_PER_BLOCK))
+    per_block = min(math.ceil(len(rows) / blocks), int(540 // row_height))
+    shown = min(len(rows), per_block * blocks)
+
+    header = max(text_size(title, _FONT_SIZE)[0] for title in titles) + 6
+    size = np.array([max(blocks * block_width - _GAP, 250), header + per_block * row_height + 62])
+    figure = Figure(figsize=tuple(size / POINTS_PER_INCH))
+
+    def add_axes(left: float, top: float, width: float, height: float) -> Axes:
+        box = np.array([left, size[1] - top - height, width, height]) / np.tile(size, 2)
+        return figure.add_axes(tuple(box))
+
+    for block, start in enumerate(range(0, shown, per_block)):
+        part = slice(start, min(start + per_block, shown))
+        left = block * block_width + name_width + 3
+        axes = add_axes(left, header, _CELL * len(titles), len(rows[part]) * row_height)
+        _draw_block(axes, rows[part], names[part], titles)
+
+    bar = figure.colorbar(
+        axes.collections[0], add_axes(8, size[1] - 50, 90, 6), orientation="horizontal"
+    )
+    bar.set_ticks([0, 0.5, 1])
+    bar.set_label("edge frequency", size=_FONT_SIZE, labelpad=1)
+    bar.ax.tick_params(labelsize=_FONT_SIZE)
+    key = [
+        Line2D([], [], label=meaning, **_OUTLINE, **marker) for marker, meaning in _MARKERS.values()
+    ]
+    extent = f"the first {shown} of {len(every_row)} edges; " if shown < len(every_row) else ""
+    figure.legend(
+        handles=key,
+        title=f"{extent}selected edges are marked".capitalize(),
+        title_fontsize=_FONT_SIZE,
+        loc="upper left",
+        alignment="left",
+        bbox_to_anchor=(110 / size[0], 58 / size[1]),
+        ncols=3,
+        handletextpad=0,
+        columnspacing=0.6,
+    )
+    return figure
+
+
+def _edge_name(results: Results, row: Row) -> str:
+    source, target = (results.labels[n].in_figure(_NAME_WIDTH) for n in (row.source, row.target))
+    arrow = "→" if row.directed else "—"
+    is_long = max(text_size(name, _FONT_SIZE)[0] for name in (source, target)) > 70
+    return f"{source}{chr(10) if is_long else ' '}{arrow} {target}"
+
+
+def _draw_block(axes: Axes, rows: list[Row], names: list[str], titles: list[str]) -> None:
+    frequencies = [[cell.frequency for cell in row.cells.values()] for row in rows]
+    axes.pcolormesh(frequencies, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
+    marks = np.array([[cell.mark for cell in row.cells.values()] for row in rows])
+    for mark, (marker, _) in _MARKERS.items():
+        down, across = np.nonzero(marks == mark)
+        axes.plot(across + 0.5, down + 0.5, **_OUTLINE, **marker)
+    axes.set(xlim=(0, len(titles)), ylim=(len(rows), 0), xticks=[], yticks=[])
+    axes.axvline(1, color=INK, linewidth=0.6)
+    # Plain text is several times quicker to draw than tick labels.
+    for place, title in enumerate(titles):
+        axes.text(place + 0.55, -0.2, title, size=_FONT_SIZE, rotation=90, ha="center", va="bottom")
+    for place, (name, row) in enumerate(zip(names, rows, strict=True)):
+        colour = GREY if row.cells[CONSENSUS].mark == "unselected" else "black"
+        axes.text(-0.25, place + 0.5, name, size=_FONT_SIZE, color=colour, ha="right", va="center")

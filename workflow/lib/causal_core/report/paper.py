@@ -1,0 +1,49 @@
+"""The files for a paper: figures, LaTeX tables, and the graphs for other programs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from causal_core.files import written_whole
+from causal_core.report.answers import Answer, find_answers
+from causal_core.report.equation_figures import draw_equation_figures
+from causal_core.report.graph_figure import draw_graph
+from causal_core.report.graph_files import write_dot, write_graphml
+from causal_core.report.matrix_figure import draw_matrix
+from causal_core.report.results import CONSENSUS, Results
+from causal_core.report.style import paper_style, render
+from causal_core.report.tables import write_tables
+
+
+def write_paper_files(folder: str | Path, output_folder: str | Path) -> None:
+    """Write figures/, tables/ and graphs/ under `output_folder`, from a catalog's results."""
+    results, output = Results.read(folder), Path(output_folder)
+    answers = find_answers(results)
+    with paper_style():
+        for name, figure in draw_figures(results, answers):
+            for file_format in ("pdf", "png"):
+                with written_whole(output / "figures" / f"{name}.{file_format}") as scratch:
+                    scratch.write_bytes(render(figure, file_format, mock=results.mock))
+    write_tables(results, answers, output / "tables")
+    for entry in results.graphs:
+        write_graphml(results, entry, output / "graphs" / f"{entry}.graphml")
+        write_dot(results, entry, output / "graphs" / f"{entry}.dot")
+
+
+def draw_figures(results: Results, answers: list[Answer]) -> Iterator[tuple[str, Figure]]:
+    """Each figure with the stem of its file name."""
+    yield "graph", draw_graph(results, CONSENSUS)
+    chosen = results.provenance["graph"]
+    if chosen in results.methods:
+        yield f"graph_{chosen}", draw_graph(results, chosen)
+    yield "edge_matrix", draw_matrix(results)
+    taken: set[str] = set()
+    for answer in answers:
+        stem = re.sub(r"\W+", "_", answer.target.name, flags=re.ASCII)[:60].strip("_") or "target"
+        while stem.lower() in taken:  # lower case, for file systems that ignore it
+            stem += "_"
+        taken.add(stem.lower())
+        for kind, figure in draw_equation_figures(answer).items():
+            yield f"{kind}_{stem}", figure

@@ -1,0 +1,184 @@
+"""LaTeX tables, which need only amsmath and booktabs, and the edge matrix for a spreadsheet."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from causal_core.files import write_table, written_whole
+from causal_core.report.answers import Answer
+from causal_core.report.labels import latex_text
+from causal_core.report.matrix import Cell, Row, edge_matrix
+from causal_core.report.results import CONSENSUS, MOCK_NOTICE, Results
+from causal_core.report.wording import count, exponent_digits, r_squared, scatter
+
+#: The rows of one float. A longer table goes on in further floats.
+_ROWS_PER_PAGE = 36
+_LONG_NAME = 20
+
+
+def write_tables(results: Results, answers: list[Answer], folder: Path) -> None:
+    """Write variables.tex, edges.tex, equations.tex, power_laws.tex and edges.csv."""
+    matrix = edge_matrix(results.graphs)
+    tables = {
+        "variables": _variables(results),
+        "edges": _edges(results, matrix),
+        "equations": _equations(results, answers),
+        "power_laws": _power_laws(results, answers),
+    }
+    for name, text in tables.items():
+        with written_whole(folder / f"{name}.tex") as scratch:
+            scratch.write_text(f"% Needs \\usepackage{{amsmath,booktabs}}\n{text}", "ascii")
+    write_table(_spreadsheet(results, matrix), folder / "edges.csv")
+
+
+def _floats(
+    results: Results,
+    name: str,
+    caption: str,
+    columns: list[tuple[str, str]],
+    rows: list[list[str]],
+    rows_per_page: int = _ROWS_PER_PAGE,
+) -> str:
+    """`columns` holds each column's heading and alignment; every string is LaTeX already."""
+    caption += f" {MOCK_NOTICE}." if results.mock else ""
+    key = re.sub(r"[^A-Za-z0-9]+", "-", f"{results.catalog}-{name}")
+    headings, alignments = zip(*columns, strict=True)
+    lines = []
+    for start in range(0, max(len(rows), 1), rows_per_page):
+        lines += [
+            r"\begin{table*}",
+            r"\centering\footnotesize",
+            *([r"\addtocounter{table}{-1}"] if start else []),
+            rf"\caption{{{'(continued) ' if start else ''}{caption}}}",
+            *([] if start else [rf"\label{{tab:{key}}}"]),
+            rf"\begin{{tabular}}{{{''.join(alignments)}}}",
+            r"\toprule",
+            " & ".join(headings) + r" \\",
+            r"\midrule",
+            *(" & ".join(row) + r" \\" for row in rows[start : start + rows_per_page]),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{table*}",
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _text_column(texts: list[str], share: float, longest: int = _LONG_NAME) -> str:
+    """A column that wraps at `share` of the page's width, if any of its texts is long."""
+    return rf"p{{{share}\textwidth}}" if max(map(len, texts), default=0) > longest else "l"
+
+
+def _name_column(results: Results) -> str:
+    return _text_column([each.words for each in results.labels.values() if not each.symbol], 0.17)
+
+
+def _variables(results: Results) -> str:
+    labels = results.labels.values()
+    columns = [
+        ("Symbol", "l"),
+        ("Column", _text_column([each.name for each in labels], 0.28, longest=30)),
+        ("Meaning", _text_column([each.words for each in labels], 0.28, longest=40)),
+        ("Unit", "l"),
+        ("Transform", "l"),
+    ]
+    rows = [
+        [
+            each.in_latex() if each.symbol else "",
+            latex_text(each.name),
+            latex_text(each.words) if each.words != each.name else "",
+            latex_text(each.unit),
+            latex_text(each.transform),
+        ]
+        for each in labels
+    ]
+    return _floats(
+        results, "variables", f"The variables of {latex_text(results.catalog)}.", columns, rows
+    )
+
+
+def _edges(results: Results, matrix: list[Row]) -> str:
+    def number(cell: Cell) -> str:
+        sign = {"backward": r"^{\leftarrow}", "undirected": r"^{\leftrightarrow}"}.get(
+            cell.mark, ""
+        )
+        if cell.mark == "unselected":
+            return f"${cell.frequency:.2f}$"
+        return rf"$\mathbf{{{cell.frequency:.2f}}}{sign}$"
+
+    name_column = _name_column(results)
+    columns = [("Cause", name_column), ("", "@{}c@{\\ }"), ("Effect", name_column)]
+    columns += [(latex_text(results.title(entry)), "l") for entry in results.graphs]
+    rows = [
+        [
+            results.labels[row.source].in_latex(),
+            r"$\rightarrow$" if row.directed else "---",
+            results.labels[row.target].in_latex(),
+            *map(number, row.cells.values()),
+        ]
+        for row in matrix
+        if row.cells[CONSENSUS].mark != "unselected"
+    ]
+    caption = (
+        f"The consensus edges of {latex_text(results.catalog)}, with the share of "
+        f"{count(results.provenance['replicates'], 'replicate')} in which each method finds them. "
+        r"Bold: the method selects the edge ($\leftarrow$ reversed, $\leftrightarrow$ undirected). "
+        "A dash joins a pair whose direction is unsettled."
+    )
+    return _floats(results, "edges", caption, columns, rows, 36 if name_column == "l" else 12)
+
+
+def _equations(results: Results, answers: list[Answer]) -> str:
+    rows = [
+        [
+            answer.target.in_latex(),
+            # Outside ASCII, pdflatex sets a character only as text.
+            r"$\displaystyle = "
+            + re.sub(r"[^ -~]+", lambda run: rf"\text{{{latex_text(run[0])}}}", equation["latex"])
+            + r"$\rule[-3.5ex]{0pt}{8ex}",
+            r_squared(equation["r2_test"]).replace("-", "$-$"),
+            latex_text(scatter(equation, answer.target)),
+        ]
+        for answer in answers
+        if (equation := answer.equation) is not None
+    ]
+    engines = sorted({engine for answer in answers for engine in answer.front["engine"]})
+    caption = (
+        f"The selected equations for {latex_text(results.catalog)}, in the catalog's units, "
+        f"scored on held-out galaxies. Engine: {latex_text(', '.join(engines)) or 'none'}."
+    )
+    columns = [("Target", _name_column(results)), ("", r"@{\ }p{0.58\textwidth}")]
+    columns += [("$R^2$", "l"), ("Scatter", "l")]
+    return _floats(results, "equations", caption, columns, rows, 10)
+
+
+def _power_laws(results: Results, answers: list[Answer]) -> str:
+    rows = []
+    for answer in answers:
+        for place, term in enumerate(answer.exponents.itertuples()):
+            best, low, high = exponent_digits(term.exponent, term.low, term.high)
+            rows.append(
+                [
+                    "" if place else answer.target.in_latex(),
+                    results.labels[term.variable].in_latex(),
+                    latex_text(term.form),
+                    f"${best}$",
+                    f"$[{low},\\ {high}]$",
+                ]
+            )
+    name_column = _name_column(results)
+    columns = [("Target", name_column), ("Variable", name_column), ("Form", "l")]
+    columns += [("Exponent", "r"), (r"95\% interval", "c")]
+    caption = f"The best power laws for {latex_text(results.catalog)}."
+    return _floats(results, "power_laws", caption, columns, rows)
+
+
+def _spreadsheet(results: Results, matrix: list[Row]) -> pd.DataFrame:
+    columns = ["catalog", "mock", "source", "target", "directed"]
+    columns += [f"{field}_{entry}" for entry in results.graphs for field in ("frequency", "edge")]
+    rows = [
+        [results.catalog, results.mock, row.source, row.target, row.directed]
+        + [value for cell in row.cells.values() for value in (cell.frequency, cell.mark)]
+        for row in matrix
+    ]
+    return pd.DataFrame(rows, columns=columns)

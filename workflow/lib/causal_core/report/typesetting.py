@@ -1,0 +1,99 @@
+"""Mathematics as inline SVG, set by Matplotlib: the page then needs no font, script or network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from markupsafe import Markup
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+
+#: The size of an em in the units of the outlines.
+EM = text_to_path.FONT_SCALE
+_COMMANDS = {Path.MOVETO: "M", Path.LINETO: "L", Path.CURVE3: "Q", Path.CURVE4: "C"}
+
+
+@dataclass(frozen=True)
+class Formula:
+    """An SVG group on the page, and the box (left, top, width, height) around it."""
+
+    identifier: str
+    box: tuple[int, int, int, int]
+
+
+class Typesetter:
+    """Sets the formulae of one page. Each glyph and formula is stored once, in `definitions`."""
+
+    def __init__(self) -> None:
+        self._font = FontProperties(math_fontfamily="stix")
+        self._glyphs: dict[str, tuple[str, np.ndarray]] = {}
+        self._formulae: dict[str, Formula] = {}
+        self._definitions: list[str] = []
+
+    def formula(self, tex: str) -> Formula:
+        if tex not in self._formulae:
+            self._formulae[tex] = self._set(tex)
+        return self._formulae[tex]
+
+    def inline(self, tex: str, description: str) -> Markup:
+        """`tex` on the text's baseline. A screen reader says `description` instead."""
+        formula = self.formula(tex)
+        left, top, width, height = formula.box
+        return Markup(
+            '<svg class="math" role="img" aria-label="{}" viewBox="{} {} {} {}" '
+            'style="width:{:.2f}em;vertical-align:{:.2f}em"><use href="#{}"/></svg>'
+        ).format(
+            description,
+            left,
+            top,
+            width,
+            height,
+            width / EM,
+            -(top + height) / EM,
+            formula.identifier,
+        )
+
+    def display(self, tex: str, description: str) -> Markup:
+        """An equation with full-size fractions."""
+        return self.inline(tex.replace(r"\frac", r"\dfrac"), description)
+
+    def definitions(self) -> Markup:
+        """To be placed in the page after its last formula."""
+        content = "".join(self._definitions)
+        return Markup(f'<svg class="definitions" aria-hidden="true"><defs>{content}</defs></svg>')
+
+    def _set(self, tex: str) -> Formula:
+        placed, outlines, rules = text_to_path.get_glyphs_mathtext(self._font, f"${tex}$")
+        parts, corners = [], [np.zeros((1, 2))]
+        for key, x, y, scale in placed:
+            if key not in self._glyphs:
+                vertices, codes = outlines[key]
+                name = f"g{len(self._glyphs)}"
+                self._glyphs[key] = name, vertices[codes != Path.CLOSEPOLY]
+                self._definitions.append(f'<path id="{name}" d="{_outline(vertices, codes)}"/>')
+            name, vertices = self._glyphs[key]
+            place = f"translate({x:.0f} {y:.0f})" + (f"scale({scale:.2f})" if scale != 1 else "")
+            parts.append(f'<use href="#{name}" transform="{place}"/>')
+            corners.append(vertices * scale + (x, y))
+        for vertices, codes in rules:
+            parts.append(f'<path d="{_outline(vertices, codes)}"/>')
+            corners.append(np.array(vertices)[:-1])
+        identifier = f"f{len(self._formulae)}"
+        self._definitions.append(
+            f'<g id="{identifier}" transform="scale(1 -1)">{"".join(parts)}</g>'
+        )
+        extent = np.vstack(corners) * [1, -1]
+        low, high = np.floor(extent.min(axis=0)) - 2, np.ceil(extent.max(axis=0)) + 2
+        left, top, width, height = (int(number) for number in (*low, *(high - low)))
+        return Formula(identifier, (left, top, width, height))
+
+
+def _outline(vertices: np.ndarray, codes: np.ndarray) -> str:
+    if not len(vertices):
+        return ""
+    return "".join(
+        _COMMANDS[code] + " ".join(f"{number:.1f}" for number in points)
+        if code in _COMMANDS
+        else "Z"
+        for points, code in Path(vertices, codes).iter_segments(simplify=False)
+    )

@@ -1,0 +1,51 @@
+"""Numbers and lists as a reader wants them. Rounding never turns "nearly all" into "all"."""
+
+import math
+from collections.abc import Iterable
+
+import pandas as pd
+from markupsafe import Markup
+
+from causal_core.report.labels import Label
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listing(items: Iterable[str]) -> Markup:
+    """HTML for "a, b and c"."""
+    *rest, last = list(items) or [""]
+    return (
+        Markup("{} and {}").format(Markup(", ").join(rest), last) if rest else Markup.escape(last)
+    )
+
+
+def percent(share: float) -> str:
+    if not math.isfinite(share):
+        return "n/a"
+    digits = 0
+    while digits < 4 and 0 < share < 1 and round(100 * share, digits) in (0, 100):
+        digits += 1
+    return f"{100 * share:.{digits}f}%"
+
+
+def r_squared(r2: float) -> str:
+    """Three decimals, and more where that would hide the distance from 1."""
+    if not math.isfinite(r2):
+        return "n/a"
+    digits = 3 if r2 >= 1 else min(6, max(3, 1 - math.floor(math.log10(1 - r2))))
+    return f"{r2:.{digits}f}" if r2 > -100 else f"{r2:.2g}"
+
+
+def scatter(equation: pd.Series, target: Label) -> str:
+    """The scatter about a row of equations.csv, with its unit."""
+    unit = "dex" if equation["space"] == "log10" else target.unit
+    return f"{equation['scatter']:.2g} {unit}".strip()
+
+
+def exponent_digits(best: float, low: float, high: float) -> list[str]:
+    """An estimate and its interval, to as many decimals as the interval's width warrants."""
+    width = high - low
+    digits = min(6, max(0, 1 - math.floor(math.log10(width)))) if 0 < width < math.inf else 3
+    return [f"{number:.{digits}f}" for number in (best, low, high)]
