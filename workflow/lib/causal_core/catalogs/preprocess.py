@@ -101,7 +101,9 @@ def _choose_variables(
             name: columns.why_text(name) or why_not_a_variable(name, columns.numbers(name), stored)
             for name in stored
         }
-        reasons |= dict.fromkeys(spec.derived) | columns.table.attrs.get("unread", {})
+        reasons |= dict.fromkeys(spec.derived)
+    for name, reason in columns.table.attrs.get("unread", {}).items():
+        reasons.setdefault(name, reason)
     for name in keep:
         if name not in reasons:
             raise unknown_name("target", name, [name for name in reasons if not reasons[name]])

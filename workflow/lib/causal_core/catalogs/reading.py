@@ -25,8 +25,8 @@ _FORMATS = {
     "hdf5": ("hdf5", "read_hdf5", (".hdf5", ".h5", ".hdf", ".he5")),
     "ecsv": ("described", "read_ecsv", (".ecsv",)),
     "votable": ("described", "read_votable", (".vot", ".votable", ".xml")),
-    "mrt": ("described", "read_mrt", (".mrt",)),
-    "cds": ("described", "read_cds", (".cds",)),
+    "mrt": ("described", "read_mrt", (".mrt", ".cds")),
+    "sextractor": ("described", "read_sextractor", ()),
     "ipac": ("described", "read_ipac", (".ipac",)),
 }
 
@@ -50,7 +50,7 @@ def read_catalog(
     tables = []
     for part in list_parts(path):
         request = Request(frozenset(columns or ()), columns is None, snapshots, reader)
-        tables.append((pa.concat_tables(read_chunks(part, request)), request.found))
+        tables.append((pa.concat_tables(list(read_chunks(part, request))), request.found))
     table = join_parts(tables)
     if snapshot is not None:
         table = table[snapshot_rows(table, snapshots[0])].reset_index(drop=True)
@@ -137,6 +137,6 @@ def _check_agreement(
 
 def _format_of(file: Path, request: Request) -> str:
     if "readme" in request.settings:
-        return "cds"
+        return "mrt"
     extension = Path(file.name.lower().removesuffix(".gz")).suffix
     return next((name for name, entry in _FORMATS.items() if extension in entry[2]), "text")

@@ -31,13 +31,12 @@ _VARIABLE = _record(dict.fromkeys(("column", "label", "latex", "unit"), _TEXT), 
 
 READER_SCHEMA: dict[str, Any] = {
     "format": {
-        "enum": ["text", "parquet", "fits", "hdf5", "ecsv", "votable", "mrt", "cds", "ipac"]
+        "enum": ["text", "parquet", "fits", "hdf5", "ecsv", "votable", "mrt", "sextractor", "ipac"]
     },
     "table": {"type": ["string", "integer"]},
     "readme": _TEXT,
     "delimiter": _TEXT,
     "decimal": {"enum": [".", ","]},
-    "thousands": {"enum": [".", ",", " ", "'"]},
     "header_line": {"type": "integer", "minimum": 0},
     "encoding": _TEXT,
 }

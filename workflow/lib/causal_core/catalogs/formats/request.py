@@ -1,8 +1,10 @@
 """What a reader is asked for, and the form in which all readers answer."""
 
 import gzip
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -102,6 +104,30 @@ def check_size(rows: int, columns: int = 0) -> None:
 
 def open_binary(path: Path) -> IO[bytes]:
     return cast(IO[bytes], gzip.open(path)) if path.suffix.lower() == ".gz" else path.open("rb")
+
+
+def line_blocks(path: Path, request: Request) -> Iterator[list[str]]:
+    """Yield a text file's lines in blocks, which do not end inside a quoted cell."""
+    encoding = request.settings.get("encoding", "utf-8")
+    try:
+        with open_binary(path) as stream, io.TextIOWrapper(stream, encoding) as text:
+            while lines := text.readlines(CHUNK_BYTES // 8):
+                lines[0] = lines[0].removeprefix("\N{BYTE ORDER MARK}")
+                quotes = sum(line.count('"') for line in lines)
+                for line in islice(text, 100 * (quotes % 2)):
+                    lines.append(line)
+                    if line.count('"') % 2:
+                        break
+                if "\0" in lines[0]:
+                    raise UnicodeError
+                yield lines
+    except LookupError:
+        raise InputError(f"reader.encoding: {encoding!r} is unknown; try cp1252") from None
+    except UnicodeError:
+        raise InputError(
+            f"it is not {encoding} text; set reader.encoding (such as cp1252 or utf-16) or, if it "
+            "is no text file, reader.format; save a spreadsheet as CSV"
+        ) from None
 
 
 def chunk_rows(row_bytes: int) -> int:
