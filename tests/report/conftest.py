@@ -1,11 +1,12 @@
 """Result folders with a planted graph, so that what the report must say is known."""
 
 import json
+import os
+import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
-
 from causal_core.equations.laws import fit_laws
 from causal_core.files import write_table
 
@@ -99,6 +100,18 @@ def random_edges(names, count):
         (*pairs[chosen], rng.uniform(0.55, 1), 0.9, True, rng.random() < 0.9)
         for chosen in rng.choice(len(pairs), count, replace=False)
     ]
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find a program on the PATH. Without it a test is skipped, or fails in CI."""
+
+    def find(name):
+        if not (path := shutil.which(name)):
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+        return path
+
+    return find
 
 
 @pytest.fixture(scope="session")

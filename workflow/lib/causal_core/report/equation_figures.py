@@ -10,7 +10,7 @@ from causal_core.report.labels import figure_text
 from causal_core.report.style import BLUE, COLUMN_WIDTH, GREY, INK, ORANGE, VERMILION
 
 _MOST_POINTS = 5000
-_NAME_WIDTH = 36
+_NAME_WIDTH = 32
 _CEILINGS = {"parents": ("--", "boosting, same inputs"), "all": (":", "boosting, all variables")}
 
 
@@ -24,14 +24,15 @@ def draw_front(answer: Answer) -> Figure:
     figure, axes = _new_axes()
     front = answer.front[np.isfinite(answer.front["r2_test"])]
     front = front.assign(unexplained=_unexplained(front["r2_test"]))
+    axes.plot(front["complexity"], front["unexplained"], color=GREY, lw=0.5)
     series = [
-        (front["kind"] != "power_law", "o-", {"color": BLUE, "ms": 3.5, "label": "equations"}),
+        (front["kind"] != "power_law", "o", {"color": BLUE, "ms": 4, "label": "other equation"}),
         (front["kind"] == "power_law", "D", {"color": ORANGE, "ms": 5, "label": "power law"}),
-        (front["selected"], "o", {"mec": VERMILION, "mfc": "none", "ms": 11, "label": "selected"}),
+        (front["selected"], "o", {"mec": VERMILION, "mfc": "none", "ms": 10, "label": "selected"}),
     ]
     for rows, shape, look in series:
         if rows.any():
-            axes.plot(front["complexity"][rows], front["unexplained"][rows], shape, lw=0.8, **look)
+            axes.plot(front["complexity"][rows], front["unexplained"][rows], shape, **look)
     for inputs, r2 in answer.ceilings.items():
         dashes, meaning = _CEILINGS[inputs]
         axes.axhline(_unexplained(r2), ls=dashes, color=GREY, lw=0.9, label=meaning)
@@ -42,11 +43,11 @@ def draw_front(answer: Answer) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter("")
-    axes.set_xlabel(f"complexity of the equation for {answer.target.in_figure(_NAME_WIDTH)}")
+    axes.set_xlabel(f"complexity of the law for {answer.target.on_one_line(_NAME_WIDTH)}")
     axes.set_ylabel("unexplained variance $1 - R^2$, held out")
     # The key takes a band of its own above the axes, so that it can hide no point.
-    axes.set_position((0.17, 0.14, 0.81, 0.71))
-    axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 0.99), ncols=2, labelspacing=0.3)
+    axes.set_position((0.17, 0.14, 0.81, 0.7))
+    axes.legend(loc="lower left", bbox_to_anchor=(-0.02, 0.99), ncols=2, labelspacing=0.45)
     return figure
 
 
@@ -81,7 +82,7 @@ def draw_predictions(answer: Answer) -> Figure:
     axes.set(xlim=limits, ylim=limits)
     axes.locator_params(nbins=6)
 
-    quantity = answer.target.in_figure(_NAME_WIDTH)
+    quantity = answer.target.on_one_line(_NAME_WIDTH)
     if answer.target.unit:
         quantity += f" [{figure_text(answer.target.unit)}]"
     quantity = f"log$_{{10}}$ {quantity}" if logged else quantity

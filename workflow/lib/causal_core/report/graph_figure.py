@@ -11,7 +11,15 @@ from causal_core.arrays import Floats
 from causal_core.report.answers import FIRM, LIKELY
 from causal_core.report.layout import ARROW_GAP, FONT_SIZE, lay_out
 from causal_core.report.results import Results
-from causal_core.report.style import BLUE, GREY, INK, NODE_FILL, POINTS_PER_INCH, TARGET_FILL
+from causal_core.report.style import (
+    BLUE,
+    CENTRED,
+    GREY,
+    INK,
+    NODE_FILL,
+    POINTS_PER_INCH,
+    TARGET_FILL,
+)
 
 #: The line width of an edge, by the least frequency that earns it.
 _WIDTHS = {FIRM: 1.25, LIKELY: 0.75, 0.0: 0.35}
@@ -51,7 +59,7 @@ def draw_graph(results: Results, entry: str) -> Figure:
             )
         )
         text = results.labels[name].in_figure()
-        axes.text(*centre, text, size=FONT_SIZE, ha="center", va="center", zorder=4)
+        axes.text(*centre, text, size=FONT_SIZE, ha="center", zorder=4, **CENTRED)
 
     names = [f"frequency ≥ {FIRM}", f"{LIKELY} to {FIRM}", f"below {LIKELY}"]
     key = [

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 
 from pylatexenc.latexencode import unicode_to_latex
 
-_LINE_CHARACTERS = 18
-_MOST_LINES = 3
+_LINE_CHARACTERS = 20
+_MOST_CHARACTERS = 90
 _LATEX_REPAIRS = {
     "|": r"\textbar{}",  # a bare bar prints as a dash
     "--": "-{}-",
-    r"\_": r"\_\allowbreak{}",
     r"\ensuremath{\odot}": r"\ensuremath{_\odot}",
 }
 _SOLAR = re.compile(r"\b([MZLR])_?sun\b")
@@ -40,13 +39,23 @@ def latex_text(text: str) -> str:
     return re.sub(r"^[\[*]", r"{\g<0>}", escaped)
 
 
-def wrap_name(text: str, width: int = _LINE_CHARACTERS) -> list[str]:
-    """A few short lines, broken after underscores where possible. A huge name loses its middle."""
-    text, most = printable(text), _MOST_LINES * width
-    if len(text) > most:
-        text = f"{text[: most // 2]}…{text[-most // 2 + 1 :]}"
+def breakable_latex(text: str) -> str:
+    """As `latex_text`, with places to break a long name, which TeX would not find by itself."""
+    pieces = re.findall(r"[^_ ]{1,12}[_ ]*|[_ ]+", text) if len(text) > _LINE_CHARACTERS else [text]
+    return r"\allowbreak{}".join(map(latex_text, pieces))
+
+
+def shorten(text: str, most: int) -> str:
+    """`text` on one line, without its middle if it has more than `most` characters."""
+    text = printable(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-most // 2 + 1 :]}"
+
+
+def wrap_name(text: str) -> list[str]:
+    """Short lines, broken after underscores where possible."""
+    text, width = shorten(text, _MOST_CHARACTERS), _LINE_CHARACTERS
     lines = [""]
-    for word in re.split(r"(?<=[_ /-])", text):
+    for word in re.split(r"(?<=[_ ])", text):
         for piece in textwrap.wrap(word, width, drop_whitespace=False, break_on_hyphens=False):
             if lines[-1] and len(lines[-1] + piece.rstrip()) > width:
                 lines.append("")
@@ -78,11 +87,15 @@ class Label:
             note=row["note"],
         )
 
-    def in_figure(self, width: int = _LINE_CHARACTERS) -> str:
-        """The symbol, or else the words on lines of at most `width` characters."""
+    def in_figure(self) -> str:
+        """The symbol, or else the words on a few short lines."""
         if self.symbol:
             return f"${self.symbol}$"
-        return "\n".join(map(figure_text, wrap_name(self.words, width)))
+        return "\n".join(map(figure_text, wrap_name(self.words)))
+
+    def on_one_line(self, most: int) -> str:
+        """For a figure: the symbol, or else the words cut to `most` characters."""
+        return f"${self.symbol}$" if self.symbol else figure_text(shorten(self.words, most))
 
     def in_latex(self) -> str:
-        return f"${self.symbol}$" if self.symbol else latex_text(self.words)
+        return f"${self.symbol}$" if self.symbol else breakable_latex(self.words)

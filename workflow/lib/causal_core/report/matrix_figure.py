@@ -12,10 +12,18 @@ from matplotlib.lines import Line2D
 from causal_core.report.labels import figure_text
 from causal_core.report.matrix import Row, edge_matrix
 from causal_core.report.results import CONSENSUS, Results
-from causal_core.report.style import BLUE, GREY, INK, PAGE_WIDTH, POINTS_PER_INCH, text_size
+from causal_core.report.style import (
+    BLUE,
+    CENTRED,
+    GREY,
+    INK,
+    PAGE_WIDTH,
+    POINTS_PER_INCH,
+    text_size,
+)
 
 _MOST_ROWS, _ROWS_PER_BLOCK = 90, 20
-_FONT_SIZE, _CELL, _GAP, _NAME_WIDTH = 8, 12.0, 12.0, 24
+_FONT_SIZE, _CELL, _GAP, _NAME_WIDTH = 8, 12.0, 12.0, 60
 _SHADES = LinearSegmentedColormap.from_list("frequency", ["white", BLUE])
 _OUTLINE: dict[str, Any] = {"ls": "", "ms": 4, "mec": INK, "mew": 0.4}
 _MARKERS: dict[str, tuple[dict[str, Any], str]] = {
@@ -36,7 +44,7 @@ def draw_matrix(results: Results) -> Figure:
     titles = [figure_text(results.title(entry)) for entry in results.graphs]
     names = [_edge_name(results, row) for row in rows]
     name_width, row_height = np.max([text_size(name, _FONT_SIZE) for name in names], axis=0)
-    row_height = max(row_height + 2, _CELL)
+    row_height = max(row_height + 2.4, _CELL)
     block_width = name_width + _CELL * len(titles) + _GAP
     room = max(1, int((PAGE_WIDTH * POINTS_PER_INCH + _GAP) // block_width))
     blocks = min(room, math.ceil(len(rows) / _ROWS_PER_BLOCK))
@@ -82,9 +90,9 @@ def draw_matrix(results: Results) -> Figure:
 
 
 def _edge_name(results: Results, row: Row) -> str:
-    source, target = (results.labels[n].in_figure(_NAME_WIDTH) for n in (row.source, row.target))
+    source, target = (results.labels[n].on_one_line(_NAME_WIDTH) for n in (row.source, row.target))
     arrow = "→" if row.directed else "—"
-    is_long = max(text_size(name, _FONT_SIZE)[0] for name in (source, target)) > 70
+    is_long = max(text_size(name, _FONT_SIZE)[0] for name in (source, target)) > 90
     return f"{source}{chr(10) if is_long else ' '}{arrow} {target}"
 
 
@@ -102,4 +110,4 @@ def _draw_block(axes: Axes, rows: list[Row], names: list[str], titles: list[str]
         axes.text(place + 0.55, -0.2, title, size=_FONT_SIZE, rotation=90, ha="center", va="bottom")
     for place, (name, row) in enumerate(zip(names, rows, strict=True)):
         colour = GREY if row.cells[CONSENSUS].mark == "unselected" else "black"
-        axes.text(-0.25, place + 0.5, name, size=_FONT_SIZE, color=colour, ha="right", va="center")
+        axes.text(-0.25, place + 0.5, name, size=_FONT_SIZE, color=colour, ha="right", **CENTRED)

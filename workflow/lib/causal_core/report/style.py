@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from typing import Any
 
 import matplotlib.style
 from matplotlib.cbook import is_math_text
@@ -20,6 +21,9 @@ INK, GREY, TARGET_FILL, NODE_FILL = "#1d2733", "#66717e", "#fdebc4", "#f3f5f8"
 PAGE_WIDTH, COLUMN_WIDTH = 7.1, 3.4
 POINTS_PER_INCH = 72
 FONTS = ["STIXGeneral", "DejaVu Sans"]
+_LINE_SPACING = 1.15
+#: The settings of text that is centred vertically in the room that `text_size` gives it.
+CENTRED: dict[str, Any] = {"va": "center", "linespacing": _LINE_SPACING}
 _MOST_PIXELS = 4000
 
 _SETTINGS = {
@@ -56,7 +60,7 @@ def text_size(text: str, size: float) -> tuple[float, float]:
         )[0]
         for line in lines
     ]
-    return max(widths), 1.2 * size * len(lines)
+    return max(widths), _LINE_SPACING * size * len(lines)
 
 
 def render(figure: Figure, file_format: str, *, mock: bool) -> bytes:

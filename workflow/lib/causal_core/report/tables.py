@@ -7,7 +7,7 @@ import pandas as pd
 
 from causal_core.files import write_table, written_whole
 from causal_core.report.answers import Answer
-from causal_core.report.labels import latex_text
+from causal_core.report.labels import breakable_latex, latex_text
 from causal_core.report.matrix import Cell, Row, edge_matrix
 from causal_core.report.results import CONSENSUS, MOCK_NOTICE, Results
 from causal_core.report.wording import count, exponent_digits, r_squared, scatter
@@ -85,8 +85,8 @@ def _variables(results: Results) -> str:
     rows = [
         [
             each.in_latex() if each.symbol else "",
-            latex_text(each.name),
-            latex_text(each.words) if each.words != each.name else "",
+            breakable_latex(each.name),
+            breakable_latex(each.words) if each.words != each.name else "",
             latex_text(each.unit),
             latex_text(each.transform),
         ]

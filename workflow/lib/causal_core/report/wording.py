@@ -21,10 +21,9 @@ def listing(items: Iterable[str]) -> Markup:
     )
 
 
-def percent(share: float) -> str:
+def percent(share: float, digits: int = 0) -> str:
     if not math.isfinite(share):
         return "n/a"
-    digits = 0
     while digits < 4 and 0 < share < 1 and round(100 * share, digits) in (0, 100):
         digits += 1
     return f"{100 * share:.{digits}f}%"
