@@ -11,22 +11,24 @@ from causal_core.screening import why_not_a_measurement
 
 _MOST_CODE_LEVELS = 10
 _NINES = re.compile(r"-9+(\.9+)?|99+(\.9+)?")
-_OTHER_CODES = (-100.0, -1000.0, -32768.0, -2147483648.0)
+_SPIKES = (-99.0, -999.0, -9999.0)
+_OTHER_CODES = (-1.0, -100.0, -1000.0, -32768.0, -2147483648.0)
 _ERROR_WORD = re.compile(
     r"(?i:(^|[\W_])(errs?|errors?|errlo|errhi|unc|uncertainty|ivar)($|[\W_\d]))|[a-z0-9](Err|Ivar)"
 )
-_ERROR_OF = re.compile(
-    r"(?:e|E|d|sd|std|err)_(?P<after>.+)"
-    r"|(?P<before>.+?)(?i:[\W_]?err\w*|[\W_](?:std|stddev|sd|sig|sigma|e)(?:[\W_]\w*)?)"
+_ERROR_OF = (
+    re.compile(r"(?:e|E|sd|std|err)_(.+)"),
+    re.compile(r"(.+)(?i:err\w*)"),
+    re.compile(r"(.+)[\W_](?i:err\w*|(?:std|stddev|sd)(?:[\W_]\w*)?|sig|sigma|e)"),
 )
 _LOGGED_NAME = re.compile(r"(?i:(^|[^a-z])(log|lg|ln[\W_]|dex($|\W)))|[a-z]Log")
 
 
 def why_not_a_variable(name: str, values: Floats, names: Collection[str]) -> str | None:
     """Name what a numeric column is, if it is an uncertainty, an identifier or a code."""
-    match = _ERROR_OF.fullmatch(name)
-    if match and (measured := match["after"] or match["before"]) in names:
-        return f"the uncertainty of {measured}, by its name"
+    for pattern in _ERROR_OF:
+        if (match := pattern.fullmatch(name)) and match[1] in names:
+            return f"the uncertainty of {match[1]}, by its name"
     if _ERROR_WORD.search(name):
         return "an uncertainty, by its name"
     if re.fullmatch(r"Unnamed: \d+", name):
@@ -44,42 +46,40 @@ def why_not_a_variable(name: str, values: Floats, names: Collection[str]) -> str
 
 
 def missing_codes(values: Floats) -> list[float]:
-    """Values such as -99, -999 or 99.99 that lie beyond the rest and stand apart from it."""
-    codes: list[float] = []
+    """Values such as -99, -999 or 99.99 that stand apart from the rest, or form a spike in it."""
     rest = values[np.isfinite(values)]
-    while len(rest):
-        ends = (float(rest.min()), float(rest.max()))
-        suspects = [end for end in ends if _looks_like_code(end) and _stands_apart(rest, end)]
-        if not suspects:
-            break
-        codes += suspects
-        rest = rest[~np.isin(rest, suspects)]
-    # In a column as wide as a velocity, a code hides among the values, but as a spike.
-    for code in (-99.0, -999.0, -9999.0):
-        if (count := np.count_nonzero(rest == code)) >= 3:
-            nearby = np.count_nonzero(np.abs(rest - code) <= 10) - count
-            if count > nearby and count < len(rest):
-                codes.append(code)
-    return codes
+    # Codes may lie behind one another, so all are peeled off before any is judged.
+    suspects: dict[float, int] = {}
+    while len(rest) and (ends := [e for e in (rest.min(), rest.max()) if _looks_like_code(e)]):
+        others = rest[rest != ends[0]]
+        suspects[float(ends[0])], rest = len(rest) - len(others), others
+    if len(rest) < 2:
+        return []
+    codes = [code for code, count in suspects.items() if _stands_apart(code, count, rest)]
+    return codes + [code for code in _SPIKES if code not in codes and _is_spike(code, values)]
 
 
 def _looks_like_code(value: float) -> bool:
     return value in _OTHER_CODES or bool(_NINES.fullmatch(f"{value:.7g}"))
 
 
-def _stands_apart(values: Floats, end: float) -> bool:
-    """Whether the gap from an extreme value to the others is more than their tail explains."""
-    others = values[values != end]
-    ordinary = others[~np.isin(others, [v for v in _ends(others) if _looks_like_code(v)])]
-    if len(ordinary) < 2:
+def _stands_apart(code: float, count: int, rest: Floats) -> bool:
+    """Whether the gap from an extreme value to the rest is more than their tail explains."""
+    low, high = rest.min(), rest.max()
+    if code == -1:
+        return bool(low >= 0 and count > 2 and (rest != np.round(rest)).any())
+    gap, span = max(low - code, code - high), high - low
+    return bool(code < 0 <= low or gap > span or (count > 1 and gap > max(0.1 * span, 2)))
+
+
+def _is_spike(code: float, values: Floats) -> bool:
+    """In a column as wide as a velocity a code hides among the values, but recurs more often."""
+    if not (count := np.count_nonzero(values == code)):
         return False
-    gap, span = np.abs(ordinary - end).min(), np.ptp(ordinary)
-    repeated = len(values) - len(others) > 1
-    return bool(gap > span or (repeated and gap > max(0.1 * span, 2)))
-
-
-def _ends(values: Floats) -> list[float]:
-    return [float(values.min()), float(values.max())] if len(values) else []
+    levels, counts = np.unique(values[np.isfinite(values) & (values != code)], return_counts=True)
+    usual = counts[np.argsort(np.abs(levels - code))[:10]].max(initial=1)
+    seldom_whole = np.mean(levels == np.round(levels)) < 0.002
+    return bool(count > 2 * usual + 2 or (seldom_whole and count >= usual))
 
 
 def detached_spike(values: Floats) -> float | None:
@@ -105,13 +105,12 @@ def choose_transform(name: str, unit: str, values: Floats) -> tuple[str, str]:
     low, middle, high = np.quantile(np.abs(nonzero), [0.01, 0.5, 0.99])
     if nonzero.min() < 0:
         heavy = high > 30 * middle
-        return ("asinh", "asinh, as it has both signs and spans decades") if heavy else ("none", "")
+        return (
+            ("asinh", "asinh, as it spans decades and has negative values")
+            if heavy
+            else ("none", "")
+        )
     # A value that merely comes close to zero, like a colour or a logged radius, is not skewed.
-    if high > 10 * low and _skewness(np.log(nonzero)) < _skewness(nonzero / high):
+    if high > 10 * low and high - middle > 2 * (middle - low):
         return "log", f"logged, as it spans {np.log10(high / low):.1f} decades"
     return "none", ""
-
-
-def _skewness(values: Floats) -> float:
-    centred = values - values.mean()
-    return float(abs(np.mean(centred**3)) / centred.std() ** 3)

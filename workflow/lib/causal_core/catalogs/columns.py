@@ -133,7 +133,7 @@ class Columns:
         for code in listed.dropna():
             values = self._without(name, values, code, "is listed as missing")
         censored = name in {**self._spec.preset.get("censored", {}), **self._spec.censored}
-        if self._listed_codes(name) is None and not censored:
+        if self._listed_codes(name) != [] and not censored:
             for code in missing_codes(values):
                 why = f"was taken as missing (to keep it, set missing: {{{name}: []}})"
                 values = self._without(name, values, code, why)

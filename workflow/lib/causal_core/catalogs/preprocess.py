@@ -82,6 +82,10 @@ def _choose_variables(
     reasons: dict[str, str | None]
     if spec.variables:
         reasons = dict.fromkeys(spec.variables)
+        renamed = set(map(columns.stored_as, spec.variables))
+        for name in columns.table.attrs.get("all_columns", columns.table.columns):
+            if name not in renamed:
+                reasons.setdefault(name, "not listed under `variables`")
     elif spec.preset:
         reasons = {
             name: "not in the catalog" if columns.lacking(name) else None

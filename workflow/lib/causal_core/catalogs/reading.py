@@ -63,6 +63,16 @@ def read_catalog(
     return table[[column for name in columns for column in elements[name]]]
 
 
+def read_first_rows(path: str | Path, rows: int) -> pd.DataFrame:
+    """Up to `rows` rows of a catalog's first part, for a quick look at a large one."""
+    request, chunks = Request(enough_rows=rows), []
+    for chunk in read_chunks(list_parts(path)[0], request):
+        chunks.append(chunk)
+        if sum(map(len, chunks)) >= rows:
+            break
+    return join_parts([(pa.concat_tables(chunks)[:rows], request.found)])
+
+
 def read_chunks(part: Part, request: Request) -> Iterator[pa.Table]:
     """Yield a part in pieces of one schema, and fill in `request.found`."""
     file = part.files[0]

@@ -23,7 +23,7 @@ def transform(values: Floats, name: str, censored: Booleans) -> tuple[Floats, li
     if name == "log" and len(sizes):
         floor = _ZERO_LEVEL * sizes.min()
         if zeros := np.count_nonzero(values == 0):
-            notes.append(f"{zeros} zeros are kept, at {floor:.3g} (half the smallest value)")
+            notes.append(f"zeros ({zeros}) are kept at half the smallest value")
         values = np.log10(np.maximum(values, floor))
     elif name == "asinh" and len(sizes):
         scale = np.quantile(sizes, 0.1)
@@ -32,6 +32,6 @@ def transform(values: Floats, name: str, censored: Booleans) -> tuple[Floats, li
     if censored.any():
         observed = values[np.isfinite(values)]
         limit = observed.max() + _CENSORED_MARGIN * np.ptp(observed) if len(observed) else 0.0
-        notes.append(f"{censored.sum()} censored rows are kept, just above the largest value")
+        notes.append(f"censored rows ({censored.sum()}) are kept just above the largest value")
         values = np.where(censored, limit, values)
     return values, notes

@@ -38,7 +38,7 @@ def prepare_variable(name: str, columns: Columns, rows: Booleans, spec: CatalogS
             censored = columns.condition(condition)[rows] == 1
     elif not origin and name not in rules and (spike := detached_spike(values)) is not None:
         censored = values == spike
-        notes.append(f"{spike:g}, far above the other values, was taken to mean 'beyond the limit'")
+        notes.append(f"{spike:g}, far above the rest, was taken as censored")
     values = np.where(censored, np.nan, values)
 
     unit = columns.table.attrs.get("units", {}).get(stored, "")

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -38,6 +39,8 @@ class Request:
     others: bool = True
     snapshots: tuple[Snapshot, ...] = (Snapshot(),)
     settings: Mapping[str, Any] = field(default_factory=dict)
+    #: A reader may stop once it has so many.
+    enough_rows: float = math.inf
     #: Becomes `DataFrame.attrs`: all_columns, units, unread (with reasons), snapshots.
     found: dict[str, Any] = field(default_factory=dict)
 

@@ -58,6 +58,8 @@ def read_text(path: Path, request: Request) -> Iterator[pa.Table]:
             pa.table({name: typed(cells[name].combine_chunks(), decimal) for name in chosen})
         )
         check_size(line := line + len(block))
+        if sum(map(len, tables)) >= request.enough_rows:
+            break
     yield stack(tables)
 
 

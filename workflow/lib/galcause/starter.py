@@ -1,0 +1,111 @@
+"""Look at a catalog and write a config for it, with what was decided as comments."""
+
+import math
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from causal_core.catalogs.preprocess import Prepared, preprocess
+from causal_core.catalogs.reading import read_first_rows
+from causal_core.catalogs.sources import is_scsam
+from causal_core.catalogs.spec import CatalogSpec, place
+from causal_core.screening import MAX_VARIABLES
+
+_ROWS_LOOKED_AT = 50_000
+#: How many columns to start with, of a table that is too wide to analyse whole.
+_FIRST_COLUMNS = 50
+_SCSAM_TARGETS = ("r_half", "m_outflow")
+
+
+def starter_config(path: str | Path) -> str:
+    """The text of a config that runs the catalog at `path`."""
+    table = read_first_rows(path, _ROWS_LOOKED_AT)
+    known = CatalogSpec.of({"preset": "scsam"}).preset["variables"]
+    entry: dict[str, Any] = {"path": str(path)}
+    if is_scsam(path) or sum(name in table for name in known) > len(known) / 2:
+        entry["preset"] = "scsam"
+    too_wide = len(table.columns) > MAX_VARIABLES and "preset" not in entry
+    with place(path):
+        prepared = preprocess(
+            table.iloc[:, :_FIRST_COLUMNS] if too_wide else table, CatalogSpec.of(entry)
+        )
+    name = re.sub(r"[^A-Za-z0-9]+", "_", Path(path).name.partition(".")[0]).strip("_") or "catalog"
+    lines = [
+        "# Start the analysis with: galcause run",
+        "",
+        "catalogs:",
+        f"  {_scalar(name)}:",
+        *(f"    {key}: {_scalar(value)}" for key, value in entry.items()),
+        *(
+            f"    {line}".rstrip()
+            for line in _settings(table, prepared, "preset" in entry, too_wide)
+        ),
+        "",
+        "methods: [kernel_pc, ges, lingam, anm, boss]",
+        "resampling:",
+        "  replicates: 20  # enough for a first look; 100 or more for a paper",
+        "  size: 4000  # rows in each, or 63% of the catalog if that is fewer",
+        "results: results",
+        "seed: 0",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _settings(
+    table: pd.DataFrame, prepared: Prepared, preset: bool, too_wide: bool
+) -> Iterator[str]:
+    names = list(prepared.variables)
+    targets = [name for name in _SCSAM_TARGETS if preset and name in names]
+    yield ""
+    yield "# The variables to find equations for."
+    yield f"{'' if targets else '# '}targets: [{', '.join(map(_scalar, targets or names[:1]))}]"
+
+    yield ""
+    yield f"# Judging from {len(table):,} rows, these variables will be analysed. To choose others,"
+    yield "# uncomment the list; {} can hold `label`, `unit`, and the `column` to rename."
+    off = "" if too_wide else "# "
+    if too_wide:
+        yield f"# The table has {len(table.columns):,} columns; only the first are listed."
+    yield f"{off}variables:"
+    for variable in prepared.descriptions.to_dict("records"):
+        usual = {"none": "not transformed", "log": "logged", "asinh": "asinh"}[
+            variable["transform"]
+        ]
+        note = variable["note"] if usual in variable["note"] else f"{usual}; {variable['note']}"
+        yield f"{off}  {_scalar(variable['name'])}: {{}}  # {_comment(note.rstrip('; '))}"
+
+    for kind, heading in (("column", "Columns set aside:"), ("rows", "Rows left out:")):
+        losses = prepared.dropped.query("kind == @kind and count > 0").to_dict("records")
+        if losses:
+            yield from ("", f"# {heading}")
+        for loss in losses:
+            count = f"{loss['count']} " if kind == "rows" else ""
+            yield _comment(f"{loss['name']}: {count}{loss['reason']}", "#   ")
+
+    first, second = (
+        name if re.fullmatch(r"[^\W\d]\w*", name) else f"`{name}`" for name in names[:2]
+    )
+    middle = f"{prepared.values[names[0]].median():.3g}"
+    above, below = _scalar(f"{first} > {middle}"), _scalar(f"{first} <= {middle}")
+    yield ""
+    yield "# More that you can set. Expressions use the file's own units, before any log."
+    yield f"# cuts: [{above}]"
+    yield f"# derived: {{ratio: {_scalar(f'{first} / {second}')}}}"
+    yield f"# transforms: {{{_scalar(names[0])}: none}}  # log, asinh or none"
+    yield "# missing: [-99, -999]"
+    yield f"# samples: {{high: [{above}], low: [{below}]}}"
+    yield f"# knowledge: {{forbidden: [[{_scalar(names[0])}, {_scalar(names[1])}]]}}"
+
+
+def _scalar(text: str) -> str:
+    """Any text as one YAML value on one line."""
+    if re.fullmatch(r"[A-Za-z_/][\w./-]*", text) and yaml.safe_load(text) == text:
+        return text
+    return yaml.safe_dump(text, default_style='"', allow_unicode=True, width=math.inf).strip()
+
+
+def _comment(text: str, start: str = "") -> str:
+    return start + "".join(character if character.isprintable() else " " for character in text)
