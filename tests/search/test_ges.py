@@ -1,0 +1,60 @@
+import causal_core as cc
+import numpy as np
+import pandas as pd
+from causal_core.graph.equivalence import extend_to_dag
+from causal_core.graph.knowledge import Constraints
+from causal_core.graph.orientation import cpdag_of
+from causal_core.search.ges import best_class
+from causal_core.stats.linear import LinearBic
+from causal_core.stats.sample import Sample
+from graph_oracles import equivalent_dags, gaussian_bic, is_acyclic, linear_table, random_dag
+
+
+def test_the_exact_covariance_gives_the_true_class():
+    rng = np.random.default_rng(0)
+    for _ in range(40):
+        dag = random_dag(rng, 8, degree=2.5)
+        mixing = np.linalg.inv(np.eye(8) - dag * rng.uniform(0.4, 1, dag.shape))
+        # Rows plus and minus the mixing matrix have exactly the model's covariance.
+        sample = Sample.of(np.vstack([mixing, -mixing]).T)
+        endless = Sample(np.broadcast_to(0.0, (8, 10**8)), sample.scales, sample.correlation)
+        assert np.array_equal(best_class(LinearBic(endless), Constraints.none(8)), cpdag_of(dag))
+
+
+def test_no_member_of_the_result_gains_by_adding_removing_or_turning_an_arc():
+    rng = np.random.default_rng(1)
+    for _ in range(20):
+        frame = linear_table(rng, random_dag(rng, 5, degree=2.5), 80)
+        found = extend_to_dag(cc.discover(frame, "ges").arcs)[0]
+        best = gaussian_bic(frame, found)
+        for member in equivalent_dags(found):
+            for a, b in np.argwhere(~np.eye(5, dtype=bool)):
+                changed = member.copy()
+                changed[a, b], changed[b, a] = not member[a, b], False
+                assert not is_acyclic(changed) or gaussian_bic(frame, changed) < best + 1e-4
+
+
+def test_a_score_with_only_local_values_gives_the_same_class():
+    class Plain:
+        def __init__(self, score):
+            self.local = score.local
+
+    rng = np.random.default_rng(2)
+    for _ in range(10):
+        score = LinearBic(Sample.of(linear_table(rng, random_dag(rng, 10, 4), 300).to_numpy().T))
+        free = Constraints.none(10)
+        assert np.array_equal(best_class(Plain(score), free), best_class(score, free))
+
+
+def test_a_large_clique_is_completed_without_listing_its_subsets():
+    size = 24
+    values = np.random.default_rng(3).normal(size=(40_000, size))
+    frame = pd.DataFrame(values - 0.9 * values.mean(axis=1, keepdims=True)).add_prefix("v")
+    assert cc.discover(frame, "ges").arcs.sum() == size * (size - 1)
+
+
+def test_the_spline_score_sees_what_the_linear_one_cannot():
+    x, noise = np.random.default_rng(4).uniform(-1, 1, (2, 500))
+    frame = pd.DataFrame({"x": np.append(x, -x), "y": np.tile(x**2 + 0.2 * noise, 2)})
+    assert cc.discover(frame, "ges").edges().empty
+    assert len(cc.discover(frame, "ges", score="spline").edges()) == 1
