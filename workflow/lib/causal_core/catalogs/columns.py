@@ -28,6 +28,12 @@ class Columns:
         for name, text in spec.preset.get("assumed", {}).items():
             if name not in table:
                 self._definitions.setdefault(name, parse(text))
+        #: New names for stored columns, even for one whose own name now means another.
+        self._renamed = {
+            name: column
+            for name, variable in spec.variables.items()
+            if (column := variable.get("column", "")) in table and column not in spec.derived
+        }
         self._computing: list[str] = []
         self._computed: dict[str, Floats] = {}
         self._notes: dict[str, dict[str, None]] = defaultdict(dict)
@@ -54,6 +60,8 @@ class Columns:
     def numbers(self, name: str) -> Floats:
         if name in self._computed:
             return self._computed[name]
+        if name in self._renamed:
+            return self._stored_numbers(self._renamed[name])
         # Inside its own definition, as in `spin: max(spin, 0.02)`, a name is the stored column.
         if name not in self._definitions or self._computing[-1:] == [name]:
             return self._stored_numbers(name)
@@ -93,8 +101,8 @@ class Columns:
     def _sources(self, name: str) -> set[str]:
         sources, seen, waiting = set(), set(), [name]
         while waiting:
-            if (name := waiting.pop()) not in self._definitions:
-                sources.add(name)
+            if (name := waiting.pop()) in self._renamed or name not in self._definitions:
+                sources.add(self._renamed.get(name, name))
             elif name not in seen:
                 seen.add(name)
                 waiting += (used := self._definitions[name].columns)

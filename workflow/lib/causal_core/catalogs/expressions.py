@@ -114,6 +114,8 @@ def parse(source: str, *, condition: bool = False) -> Expression:
     def stand_in(token: re.Match[str]) -> str:
         if not token.lastgroup:
             return token[0]
+        if token["word"] == "pi":
+            return f" {math.pi!r} "
         names[placeholder := f"name{len(names)}"] = token[token.lastgroup]
         return f" {placeholder} "
 
@@ -153,8 +155,6 @@ def _convert(node: ast.expr, names: dict[str, str], depth: int) -> Expression:
     match node:
         case ast.Constant(int(number) | float(number)):
             return Expression("number", float(number))
-        case ast.Name(name) if names.get(name) == "pi":
-            return Expression("number", math.pi)
         case ast.Name(name) if name in names:
             return Expression("column", names[name])
         case ast.Subscript(ast.Name(name), ast.Constant(int(index))):
@@ -170,7 +170,7 @@ def _convert(node: ast.expr, names: dict[str, str], depth: int) -> Expression:
         case ast.Compare(left, operators, rights) if set(map(type, operators)) <= set(_COMPARISONS):
             links = tuple(map(compare, operators, [left, *rights], rights))
             return links[0] if len(links) == 1 else Expression("and", None, links)
-        case ast.Call(ast.Name(name), arguments, []):
+        case ast.Call(ast.Name(name), arguments, []) if name in names:
             if names[name] == "log":
                 raise InputError(f"write log10 or ln for log, or {_QUOTING_HINT}")
             if names[name] not in FUNCTIONS:

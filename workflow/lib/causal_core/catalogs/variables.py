@@ -1,5 +1,6 @@
 """Prepare one variable: its censored rows, its transform and its description."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,10 +8,12 @@ import numpy as np
 from causal_core.arrays import Booleans, Floats
 from causal_core.catalogs.automatic import choose_transform, detached_spike
 from causal_core.catalogs.columns import Columns
+from causal_core.catalogs.expressions import parse
 from causal_core.catalogs.spec import CatalogSpec, place
 from causal_core.catalogs.transforms import transform
 from causal_core.errors import InputError
 
+_BOUNDS = ("minimum", "maximum", "clip", "column")
 _MAX_LATEX_CHARACTERS = 200
 #: TeX has commands that read files and run programs, which mathtext does not know.
 _LATEX_HINT = "write mathematics that Matplotlib can draw, such as M_\\star"
@@ -43,7 +46,8 @@ def prepare_variable(name: str, columns: Columns, rows: Booleans, spec: CatalogS
 
     unit = columns.table.attrs.get("units", {}).get(stored, "")
     description = {"name": name, "label": name, "latex": "", "unit": unit}
-    if origin and (name not in spec.derived or name in spec.preset["variables"]):
+    # Redefined, a variable is another quantity in other units, unless it was only bounded.
+    if origin and (name not in spec.derived or parse(spec.derived[name]).operation in _BOUNDS):
         description |= spec.preset["variables"][origin]
     description |= _own_description(name, spec)
 
@@ -71,8 +75,9 @@ def _choose(
                 "use asinh, cut them, or list their code under `missing`"
             )
         return chosen, ""
-    # A redefined variable, or one with negative values, is no longer what the preset expects.
-    if origin and name not in spec.derived and not negative:
+    if re.search(r"\b(log10|ln)\s*\(", spec.derived.get(name, "")):
+        return "none", ""
+    if origin and not negative:
         return spec.preset["transforms"][origin], ""
     return choose_transform(f"{name} {stored}", unit, values)
 
