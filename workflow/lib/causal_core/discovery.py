@@ -46,7 +46,7 @@ def discover(
         raise TooFewRowsError(
             f"{method} needs at least {METHODS[method].least_rows} complete rows, not {sample.rows}"
         )
-    _warn_of_losses(screened, len(frame))
+    warn_of_losses(screened, len(frame))
 
     search = import_module(f"causal_core.search.{method}").search
     structure = search(sample, knowledge.constraints(names), seed=seed, **options)
@@ -67,7 +67,7 @@ def discover(
     )
 
 
-def _warn_of_losses(screened: Screened, rows: int) -> None:
+def warn_of_losses(screened: Screened, rows: int) -> None:
     losses = [f"{name} ({why})" for name, why in screened.set_aside.items()]
     if rows - screened.sample.rows > _NOTABLE_SHARE_OF_ROWS * rows:
         losses.append(f"{rows - screened.sample.rows} of {rows} rows ({screened.rows_lost})")

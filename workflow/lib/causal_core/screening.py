@@ -68,7 +68,7 @@ def screen(frame: pd.DataFrame) -> Screened:
         names, columns = [names[i] for i in np.flatnonzero(usable)], columns[usable][:, rows]
 
     sample = Sample.of(columns)
-    if len(distinct := _distinct_rows(sample.values)) < len(rows):
+    if len(distinct := distinct_rows(sample.values)) < len(rows):
         rows_lost[REPEATED] = len(rows) - len(distinct)
         rows, sample = rows[distinct], Sample.of(columns[:, distinct])
 
@@ -110,7 +110,7 @@ def _columns_worth_their_gaps(present: Booleans) -> Booleans:
     return usable
 
 
-def _distinct_rows(values: Floats) -> Integers:
+def distinct_rows(values: Floats) -> Integers:
     """Positions of the rows without their repeats, which would inflate every test and score.
 
     Where all columns are coarse, equal rows arise by chance and are all kept.

@@ -1,0 +1,163 @@
+"""The published kernel-PC tests: HSIC or distance covariance between two additive residuals.
+
+Residuals are one-dimensional, so no n x n matrix is needed: each is rounded to a fine grid, on
+which the kernel is a fixed table with a low-rank factor. See Gretton et al. (2008) and Szekely et
+al. (2007) for the statistics, and Tillman et al. (2009) for their use on residuals.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+
+import numpy as np
+from scipy.special import gammaincc
+
+from causal_core.arrays import Floats, Integers
+from causal_core.stats.backend import Array, Backend
+from causal_core.stats.kernels import RANK
+from causal_core.stats.sample import Sample
+from causal_core.stats.smoother import EXACT, Smoother
+
+_CELLS = 512
+#: Cells are even in r / sqrt(1 + (r / _BEND)^2): 0.016 wide at 0, and wider in the tails.
+_BEND = 4.0
+_CACHED_RESIDUAL_BYTES = 1 << 28
+
+#: Yields batches of standardized residual pairs (m, 2, n), with their variances before that.
+Residuals = Callable[[Integers, Integers], Iterator[tuple[slice, Array, Floats]]]
+
+
+@cache
+def _grid_kernel(measure: str) -> tuple[np.ndarray, np.ndarray]:
+    """The kernel between cell centres, and its factor of rank `RANK`."""
+    even = (np.arange(_CELLS) + 0.5) * 2 / _CELLS - 1
+    centres = _BEND * even / np.sqrt(1 - even**2)
+    distance = np.abs(centres[:, None] - centres)
+    if measure == "hsic":
+        kernel = np.exp(-np.minimum(distance**2, 30))
+    else:
+        kernel = np.abs(centres[:, None]) + np.abs(centres) - distance
+    # Weights spend the rank where standardized values lie.
+    root = (1 + centres**2) ** -0.5
+    values, vectors = np.linalg.eigh(root[:, None] * kernel * root)
+    factor = vectors[:, -RANK:] * np.sqrt(values[-RANK:]) / root[:, None]
+    return kernel.astype(np.float32), np.ascontiguousarray(factor, dtype=np.float32)
+
+
+class Dependence:
+    """HSIC with kernel exp(-d^2) (`"hsic"`), or squared distance covariance (`"dcov"`)."""
+
+    def __init__(self, measure: str, backend: Backend):
+        self.backend = backend
+        kernel, factor = _grid_kernel(measure)
+        self._kernel, self._squared, self._factor = map(
+            backend.to_device, (kernel, kernel * kernel, factor)
+        )
+        self._diagonal, self._factored_diagonal = kernel.diagonal(), (factor * factor).sum(axis=1)
+
+    def cells(self, values: Array) -> Array:
+        xp = self.backend.xp
+        even = values / xp.sqrt(values * values + _BEND**2)
+        return xp.astype(even * (_CELLS / 2 - 1e-3) + _CELLS / 2, xp.int32)
+
+    def gamma(self, cells: Array) -> tuple[Floats, Floats]:
+        """Statistics of cell pairs (m, 2, n), and p-values from a gamma law with the null moments."""
+        backend, xp, n = self.backend, self.backend.xp, cells.shape[2]
+        shares = backend.histogram(xp.reshape(cells, (-1, n)), _CELLS)
+        means = shares @ self._factor
+        statistic = self._factored(cells[:, 0, :], cells[:, 1, :], means[::2, :], means[1::2, :])
+
+        row_means, row_squares, shares, means = (
+            backend.to_host(array).astype(float)
+            for array in (shares @ self._kernel, shares @ self._squared, shares, means)
+        )
+        mean = np.vecdot(shares, row_means)
+        trace = shares @ self._diagonal - mean
+        factored_trace = shares @ self._factored_diagonal - np.vecdot(means, means)
+        norm = np.vecdot(shares, row_squares - 2 * row_means**2) + mean**2
+        trace, factored_trace, norm = (v[::2] * v[1::2] for v in (trace, factored_trace, norm))
+        # What the factor leaves out adds very nearly its expected value.
+        statistic += (trace - factored_trace) / (n - 1)
+        null_mean = np.maximum(trace * n / (n - 1) ** 2, 1e-30)
+        null_variance = 2 * (n - 4) * (n - 5) / (n * (n - 1) * (n - 2) * (n - 3)) * norm
+        rate = null_mean / np.maximum(null_variance, 1e-60)
+        return statistic, gammaincc(null_mean * rate, np.maximum(statistic, 0) * rate)
+
+    def permutation(self, cells: Array, permutations: int, seed: int) -> Floats:
+        """The p-values of cell pairs (m, 2, n) among seeded permutations."""
+        backend, xp, rows = self.backend, self.backend.xp, cells.shape[2]
+        p_values = []
+        for pair in backend.to_host(cells):
+            # Sorting first makes the p-value independent of the order of the rows.
+            a, b = pair[:, np.lexsort(pair)]
+            on_device = backend.to_device(np.stack([a, b]))
+            means = backend.histogram(on_device, _CELLS) @ self._factor
+            margins = means[:1, :], means[1:, :]
+            observed = self._factored(on_device[:1, :], on_device[1:, :], *margins)[0]
+            generator, exceeded = np.random.default_rng(seed), 0
+            for batch in backend.batches(permutations, RANK * rows):
+                shuffled = generator.permuted(np.tile(a, (batch.stop - batch.start, 1)), axis=1)
+                fixed = xp.broadcast_to(on_device[1:, :], shuffled.shape)
+                null = self._factored(backend.to_device(shuffled), fixed, *margins)
+                exceeded += int(np.sum(null >= observed * (1 - 1e-5)))
+            p_values.append((1 + exceeded) / (1 + permutations))
+        return np.array(p_values)
+
+    def _factored(self, a: Array, b: Array, mean_a: Array, mean_b: Array) -> Floats:
+        cross = self.backend.cross_features(a, b, self._factor)
+        cross -= mean_a[:, :, None] * mean_b[:, None, :]
+        return self.backend.to_host(self.backend.xp.sum(cross * cross, axis=(1, 2))).astype(float)
+
+
+def spline_residuals(smoother: Smoother) -> Residuals:
+    def batches(pairs: Integers, given: Integers) -> Iterator[tuple[slice, Array, Floats]]:
+        for batch, design in smoother.designs(given, interactions=False):
+            residuals, variances = design.residuals(pairs[batch], tame=False)
+            scales = np.maximum(variances, EXACT**2)[:, :, None] ** -0.5
+            residuals *= smoother.backend.to_device(scales.astype(np.float32))
+            yield batch, residuals, variances
+
+    return batches
+
+
+def pygam_residuals(sample: Sample, backend: Backend) -> Residuals:
+    """A pyGAM fit per variable and set, as published; thousands of times slower."""
+    from pygam import LinearGAM
+
+    @lru_cache(maxsize=_CACHED_RESIDUAL_BYTES // (8 * sample.rows))
+    def residual(variable: int, given: tuple[int, ...]) -> Floats:
+        values, regressors = sample.values[variable], sample.values[list(given)].T
+        return values - LinearGAM().fit(regressors, values).predict(regressors) if given else values
+
+    def batches(pairs: Integers, given: Integers) -> Iterator[tuple[slice, Array, Floats]]:
+        for i, (pair, others) in enumerate(zip(pairs, given, strict=True)):
+            both = Sample.of(np.array([residual(v, tuple(sorted(others))) for v in pair]))
+            residuals = backend.to_device(both.values[None].astype(np.float32))
+            yield slice(i, i + 1), residuals, both.scales[None] ** 2
+
+    return batches
+
+
+class KernelTest:
+    """With `permutations` None, p-values come from the gamma approximation."""
+
+    cheap = False
+
+    def __init__(
+        self, residuals: Residuals, dependence: Dependence, permutations: int | None, seed: int
+    ):
+        self._residuals, self._dependence = residuals, dependence
+        self._permutations, self._seed = permutations, seed
+
+    def p_values(self, x: Integers, y: Integers, given: Integers) -> Floats:
+        return self.test(x, y, given)[1]
+
+    def test(self, x: Integers, y: Integers, given: Integers) -> tuple[Floats, Floats]:
+        """Statistics and p-values."""
+        statistics, p_values = np.empty(len(x)), np.empty(len(x))
+        for batch, residuals, variances in self._residuals(np.column_stack([x, y]), given):
+            cells = self._dependence.cells(residuals)
+            statistics[batch], tails = self._dependence.gamma(cells)
+            if self._permutations:
+                tails = self._dependence.permutation(cells, self._permutations, self._seed)
+            p_values[batch] = np.where(variances.min(axis=1) < EXACT, np.nan, tails)
+        return statistics, p_values

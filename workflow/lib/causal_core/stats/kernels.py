@@ -1,0 +1,122 @@
+"""The CPU's versions of the primitives that `Backend` defines."""
+
+import numpy as np
+from numba import njit
+
+_compiled = njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+#: Rows are visited in tiles that stay in cache, and short float32 sums stay accurate.
+_TILE = 4096
+
+
+@_compiled
+def multiply(columns: np.ndarray, left: np.ndarray, right: np.ndarray, first: int) -> None:
+    for j in range(len(left)):
+        a, b, product = columns[left[j]], columns[right[j]], columns[first + j]
+        for i in range(len(a)):
+            product[i] = a[i] * b[i]
+
+
+@_compiled
+def project(vectors: np.ndarray, columns: np.ndarray, index: np.ndarray) -> np.ndarray:
+    """Works on 3 vectors by 4 columns at a time, whose 12 sums fit in registers."""
+    problems, count, rows = vectors.shape
+    width = index.shape[1]
+    means = np.zeros((problems, count, width))
+    for m in range(problems):
+        for start in range(0, rows, _TILE):
+            stop = min(start + _TILE, rows)
+            for j in range(0, width, 4):
+                c0 = columns[index[m, j]][start:stop]
+                c1 = columns[index[m, min(j + 1, width - 1)]][start:stop]
+                c2 = columns[index[m, min(j + 2, width - 1)]][start:stop]
+                c3 = columns[index[m, min(j + 3, width - 1)]][start:stop]
+                for k in range(0, count, 3):
+                    u = vectors[m, k][start:stop]
+                    v = vectors[m, min(k + 1, count - 1)][start:stop]
+                    w = vectors[m, min(k + 2, count - 1)][start:stop]
+                    u0 = u1 = u2 = u3 = v0 = v1 = v2 = v3 = w0 = w1 = w2 = w3 = np.float32(0)
+                    for i in range(stop - start):
+                        a, b, c, d, x, y, z = c0[i], c1[i], c2[i], c3[i], u[i], v[i], w[i]
+                        u0, u1, u2, u3 = u0 + x * a, u1 + x * b, u2 + x * c, u3 + x * d
+                        v0, v1, v2, v3 = v0 + y * a, v1 + y * b, v2 + y * c, v3 + y * d
+                        w0, w1, w2, w3 = w0 + z * a, w1 + z * b, w2 + z * c, w3 + z * d
+                    sums = (u0, u1, u2, u3, v0, v1, v2, v3, w0, w1, w2, w3)
+                    for down in range(min(3, count - k)):
+                        for across in range(min(4, width - j)):
+                            means[m, k + down, j + across] += sums[4 * down + across] / rows
+    return means
+
+
+@_compiled
+def subtract(
+    vectors: np.ndarray, columns: np.ndarray, index: np.ndarray, weights: np.ndarray
+) -> None:
+    problems, count, rows = vectors.shape
+    width, zero = index.shape[1], np.float32(0)
+    for m in range(problems):
+        for start in range(0, rows, _TILE):
+            stop = min(start + _TILE, rows)
+            for j in range(0, width, 4):
+                c0 = columns[index[m, j]][start:stop]
+                c1 = columns[index[m, min(j + 1, width - 1)]][start:stop]
+                c2 = columns[index[m, min(j + 2, width - 1)]][start:stop]
+                c3 = columns[index[m, min(j + 3, width - 1)]][start:stop]
+                for k in range(count):
+                    w0 = weights[m, k, j]
+                    w1 = weights[m, k, j + 1] if j + 1 < width else zero
+                    w2 = weights[m, k, j + 2] if j + 2 < width else zero
+                    w3 = weights[m, k, j + 3] if j + 3 < width else zero
+                    vector = vectors[m, k][start:stop]
+                    for i in range(stop - start):
+                        vector[i] -= w0 * c0[i] + w1 * c1[i] + w2 * c2[i] + w3 * c3[i]
+
+
+@_compiled
+def whitener(gram: np.ndarray) -> np.ndarray:
+    """Gram-Schmidt on the coefficients: row j is column j less its part along earlier rows."""
+    problems, width, _ = gram.shape
+    result = np.zeros((problems, width, width))
+    for m in range(problems):
+        for j in range(width):
+            row, products = result[m, j], gram[m, j]
+            row[j], left = 1.0, products[j]
+            for earlier in range(j):
+                unit, along = result[m, earlier], 0.0
+                for i in range(earlier + 1):
+                    along += unit[i] * products[i]
+                for i in range(earlier + 1):
+                    row[i] -= along * unit[i]
+                left -= along * along
+            scale = 1 / np.sqrt(left) if left > 0 else 0.0
+            for i in range(j + 1):
+                row[i] *= scale
+    return result
+
+
+@_compiled
+def histogram(cells: np.ndarray, size: int) -> np.ndarray:
+    problems, rows = cells.shape
+    shares = np.zeros((problems, size), dtype=np.float32)
+    for m in range(problems):
+        for i in range(rows):
+            shares[m, np.uint32(cells[m, i])] += np.float32(1)
+        for cell in range(size):
+            shares[m, cell] /= rows
+    return shares
+
+
+#: The number of features per cell; fixed, so that a cell's update is a few vector instructions.
+RANK = 32
+
+
+@_compiled
+def tally(a: np.ndarray, b: np.ndarray, table: np.ndarray) -> np.ndarray:
+    """For each cell of b, the sum of `table[a]` over its rows."""
+    problems, rows = a.shape
+    sums = np.zeros((problems, len(table), RANK), dtype=np.float32)
+    for m in range(problems):
+        for i in range(rows):
+            total, features = sums[m, np.uint32(b[m, i])], table[np.uint32(a[m, i])]
+            for feature in range(RANK):
+                total[feature] += features[feature]
+    return sums

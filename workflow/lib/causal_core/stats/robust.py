@@ -1,0 +1,88 @@
+"""A conditional independence test that survives unequal scatter and interacting parents.
+
+It asks whether the location, spread or skew of x's residual varies with those of y's. As in the
+generalized covariance measure (Shah and Peters 2020), each feature is regressed on the conditioning
+set, and the null law comes from the covariance of the products themselves.
+"""
+
+import numpy as np
+from scipy.special import chdtrc
+
+from causal_core.arrays import Floats, Integers
+from causal_core.stats.backend import Array, Backend
+from causal_core.stats.smoother import EXACT, Smoother
+
+#: Location, spread and skew weigh less in turn, as a kernel's eigenvalues do.
+_FEATURE_WEIGHTS = np.array([1.0, 0.85, 0.5])[:, None]
+
+
+def shape_features(backend: Backend, residuals: Array) -> Array:
+    """Three bounded features (m, 3k, n) of residuals (m, k, n): location, spread and skew."""
+    xp = backend.xp
+    problems, count, rows = residuals.shape
+    # The mean absolute residual, unlike the variance, is little moved by a few outliers.
+    scaled = residuals * (0.45 / (xp.mean(xp.abs(residuals), axis=2, keepdims=True) + 1e-20))
+    features = xp.empty((problems, count, 3, rows), dtype=residuals.dtype)
+    bounded = xp.tanh(scaled)
+    features[:, :, 0, :] = xp.clip(scaled, -3.0, 3.0)
+    features[:, :, 1, :] = squared = bounded * bounded
+    features[:, :, 2, :] = squared * bounded
+    return xp.reshape(features, (problems, 3 * count, rows))
+
+
+def second_moments(backend: Backend, vectors: Array) -> Floats:
+    """Mean products (m, k, k) among vectors (m, k, n)."""
+    problems, count, rows = vectors.shape
+    index = backend.to_device(np.arange(problems * count).reshape(problems, count))
+    return backend.to_host(backend.project(vectors, backend.xp.reshape(vectors, (-1, rows)), index))
+
+
+def feature_weights(covariance: Floats) -> Floats:
+    """Matrices that turn three features into uncorrelated ones of falling weight.
+
+    The ridge mutes features that repeat earlier ones, as those of a two-valued variable do.
+    """
+    ridge = 1e-4 * np.trace(covariance, axis1=1, axis2=2)[:, None, None] + 1e-30
+    return _FEATURE_WEIGHTS * np.linalg.inv(np.linalg.cholesky(covariance + ridge * np.eye(3)))
+
+
+def weighted_chi_square_tail(statistic: Floats, covariance: Floats) -> Floats:
+    """P(|Z|^2 > statistic) for normal Z, matching three moments (Buckley and Eagleson 1988)."""
+    first = np.trace(covariance, axis1=1, axis2=2)
+    second = np.sum(covariance * covariance, axis=(1, 2)) + 1e-100
+    third = np.sum(covariance @ covariance * covariance, axis=(1, 2)) + 1e-150
+    freedom = second**3 / third**2
+    return chdtrc(freedom, np.maximum(freedom + (statistic - first) * second / third, 0))
+
+
+class RobustTest:
+    cheap = False
+
+    def __init__(self, smoother: Smoother):
+        self.smoother = smoother
+
+    def p_values(self, x: Integers, y: Integers, given: Integers) -> Floats:
+        return self.test(x, y, given)[1]
+
+    def test(self, x: Integers, y: Integers, given: Integers) -> tuple[Floats, Floats]:
+        """Statistics and p-values."""
+        backend, rows = self.smoother.backend, self.smoother.rows
+        pairs, count = np.column_stack([x, y]), len(x)
+        variances, rank = np.empty((count, 2)), np.empty(count)
+        moments, fourth = np.empty((count, 6, 6)), np.empty((count, 9, 9))
+        for batch, design in self.smoother.designs(given, interactions=True):
+            residuals, variances[batch] = design.residuals(pairs[batch], tame=True)
+            features = shape_features(backend, residuals)
+            design.subtract(features, design.coordinates(features))
+            products = features[:, :3, None, :] * features[:, None, 3:, :]
+            moments[batch] = second_moments(backend, features)
+            fourth[batch] = second_moments(backend, backend.xp.reshape(products, (-1, 9, rows)))
+            rank[batch] = design.rank
+
+        of_x, of_y = feature_weights(moments[:, :3, :3]), feature_weights(moments[:, 3:, 3:])
+        weights = (of_x[:, :, None, :, None] * of_y[:, None, :, None, :]).reshape(count, 9, 9)
+        means = weights @ moments[:, :3, 3:].reshape(count, 9, 1)
+        covariance = weights @ fourth @ weights.mT - means * means.mT
+        statistic = (rows - rank) * np.sum(means**2, axis=(1, 2))
+        p_values = weighted_chi_square_tail(statistic, covariance)
+        return statistic, np.where(variances.min(axis=1) < EXACT, np.nan, p_values)

@@ -1,0 +1,196 @@
+"""The smoother that every nonlinear test and score shares: least squares on spline terms.
+
+Each variable's terms, and the Gram matrix of them all, are computed once per sample. An additive
+fit is then a small solve, and only products of terms need a new pass over the rows.
+"""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cache
+from itertools import combinations, product
+
+import numpy as np
+
+from causal_core.arrays import Booleans, Floats, Integers
+from causal_core.stats.backend import Array, Backend
+from causal_core.stats.sample import Sample
+from causal_core.stats.splines import margin_of, spline_terms
+
+#: A fit that leaves less than this share of the variance is exact, to the smoother's precision.
+EXACT = 1e-6
+#: Ridges that cover rounding in the Gram matrix: float64 for terms, float32 for their products.
+TERM_RIDGE, _PRODUCT_RIDGE = 1e-8, 1e-5
+_MOST_TERMS, _MOST_PRODUCTS = 9, 30
+_ROWS_PER_TERM = 20
+#: The vectors of working space that a test or score needs beside its design.
+_WORKING_VECTORS = 20
+
+
+class Smoother:
+    """A sample's columns on a device: the constant, each variable's two scales, then the terms."""
+
+    def __init__(self, sample: Sample, backend: Backend, regressors: Sequence[int] | None = None):
+        """Only `regressors`, by default all variables, get terms."""
+        self.backend = backend
+        self.variables = variables = sample.variables
+        self.margins = [margin_of(values) for values in sample.values]
+        self.width = int(np.clip(sample.rows // _ROWS_PER_TERM, 1, _MOST_TERMS))
+        regressors = range(variables) if regressors is None else regressors
+        #: Positions of each variable's raw and tamed values, shape (variables, 2).
+        self.scales = 1 + np.arange(2 * variables).reshape(-1, 2)
+        self.log_slopes = np.array([[0, margin.log_slope] for margin in self.margins])
+        #: Positions of each variable's terms, of which the first `term_counts` are not zero.
+        self.terms = np.zeros((variables, self.width), dtype=np.int64)
+        self.term_counts = np.zeros(variables, dtype=np.int64)
+
+        self.size = 1 + 2 * variables + len(regressors) * self.width
+        columns = self._allocate(sample.rows)
+        columns[0] = 1
+        for margin, (raw, tamed) in zip(self.margins, self.scales, strict=True):
+            columns[raw], columns[tamed] = margin.raw, margin.tamed
+        for slot, variable in enumerate(regressors):
+            terms = spline_terms(self.margins[variable], self.width)
+            first = 1 + 2 * variables + slot * self.width
+            columns[first : first + len(terms)] = terms
+            self.terms[variable] = first + np.arange(self.width)
+            self.term_counts[variable] = len(terms)
+        self._load(columns)
+
+    def on_rows(self, rows: Booleans) -> "Smoother":
+        """The same terms on some of the rows."""
+        part, columns = copy(self), self._allocate(int(rows.sum()))
+        columns[: self.size] = self.backend.to_host(self.columns[: self.size, :])[:, rows]
+        part._load(columns)
+        return part
+
+    def _allocate(self, rows: int) -> np.ndarray:
+        """Room for the columns and, after them, for one batch of products."""
+        pairs = self.variables**2
+        spare = max(
+            _MOST_PRODUCTS, min(self.backend.batch_elements // rows, _MOST_PRODUCTS * pairs)
+        )
+        columns = np.empty((self.size + spare, rows), dtype=np.float32)
+        columns[: self.size] = 0
+        return columns
+
+    def _load(self, columns: np.ndarray) -> None:
+        xp, self.rows = self.backend.xp, columns.shape[1]
+        self.columns = self.backend.to_device(columns)
+        self.gram = xp.zeros((self.size, self.size), dtype=xp.float64)
+        for rows in self.backend.batches(self.rows, min(self.size, 512)):
+            block = xp.astype(self.columns[: self.size, rows], xp.float64)
+            self.gram += block @ block.T
+        self.gram /= self.rows
+
+    def designs(self, sets: Integers, *, interactions: bool) -> Iterator[tuple[slice, "Design"]]:
+        """Designs for sets (m, size) of regressors, a batch at a time; each ends the last."""
+        size = sets.shape[1]
+        # Short tables and large sets get fewer terms, so that most rows are left to test with.
+        width = int(np.clip(self.rows // (5 * max(size, 1)), 1, self.width))
+        budget = min(_MOST_PRODUCTS, self.rows // _ROWS_PER_TERM) if interactions else 0
+        factors = _factors(size, width, budget)
+        room = (self.columns.shape[0] - self.size) // max(1, len(factors))
+        vectors = _WORKING_VECTORS + len(factors) + size * width * self.backend.copies_designs
+        step = max(1, min(room, self.backend.batch_elements // (vectors * self.rows)))
+        for start in range(0, len(sets), step):
+            batch = slice(start, start + step)
+            yield batch, Design(self, sets[batch], width, factors)
+
+
+@cache
+def _factors(size: int, width: int, budget: int) -> Integers:
+    """The products of terms for a set, as positions in its design: whole degrees, within budget."""
+    factors: list[tuple[int, int]] = []
+    for degree in range(5):
+        layer = [
+            (1 + low * size + a, 1 + (degree - low) * size + b)
+            for (a, b), low in product(combinations(range(size), 2), range(degree + 1))
+            if max(low, degree - low) < width
+        ]
+        if len(factors) + len(layer) > budget:
+            break
+        factors += layer
+    return np.array(factors, dtype=np.int64).reshape(-1, 2)
+
+
+class Design:
+    """A batch of m least-squares problems, with d columns each, in orthonormal coordinates.
+
+    Columns run from simple to complex: the constant, every first term, every second, then products.
+    """
+
+    def __init__(self, smoother: Smoother, sets: Integers, width: int, factors: Integers):
+        self.smoother, self.backend = smoother, smoother.backend
+        backend, xp, problems = self.backend, self.backend.xp, len(sets)
+        terms = np.zeros((problems, 1 + sets.shape[1] * width), dtype=np.int64)
+        terms[:, 1:] = smoother.terms[sets, :width].transpose(0, 2, 1).reshape(problems, -1)
+        self.additive = additive = terms.shape[1]
+        self.size = additive + len(factors)
+        #: The number of columns that are not zero, shape (m,).
+        self.rank = 1 + np.minimum(smoother.term_counts[sets], width).sum(axis=1) + len(factors)
+        self._terms = self.index = backend.to_device(terms)
+
+        gram = xp.empty((problems, self.size, self.size), dtype=xp.float64)
+        gram[:, :additive, :additive] = self._known_products(self._terms)
+        if len(factors):
+            slots = smoother.size + np.arange(problems * len(factors)).reshape(problems, -1)
+            self.index = backend.to_device(np.hstack([terms, slots]))
+            left, right = (backend.to_device(terms[:, side].ravel()) for side in factors.T)
+            backend.multiply(smoother.columns, left, right, smoother.size)
+            products = smoother.columns[smoother.size : smoother.size + slots.size, :]
+            cross = self.project(xp.reshape(products, (*slots.shape, -1)))
+            gram[:, additive:, :] = cross
+            gram[:, :additive, additive:] = xp.matrix_transpose(cross[:, :, :additive])
+        ridge = np.diag(np.where(np.arange(self.size) < additive, TERM_RIDGE, _PRODUCT_RIDGE))
+        self.whitener = backend.whitener(gram + backend.to_device(ridge) * (1 + gram))
+
+    def _known_products(self, positions: Array) -> Array:
+        """Mean products of the columns at `positions` (m, k) with the terms, from the Gram matrix."""
+        flat = positions[:, :, None] * self.smoother.size + self._terms[:, None, :]
+        return self.backend.gather(self.backend.xp.reshape(self.smoother.gram, (-1,)), flat)
+
+    def project(self, vectors: Array) -> Array:
+        return self.backend.project(vectors, self.smoother.columns, self.index)
+
+    def coordinates(self, vectors: Array) -> Array:
+        """The coordinates (m, k, d) of the fits to vectors (m, k, n)."""
+        return self.project(vectors) @ self.backend.xp.matrix_transpose(self.whitener)
+
+    def subtract(self, vectors: Array, coordinates: Array) -> None:
+        weights = coordinates @ self.whitener
+        self.backend.subtract(vectors, self.smoother.columns, self.index, weights)
+
+    def fit(self, variables: Integers, *, tame: bool) -> tuple[Array, Array, Floats, Floats]:
+        """Regress variables (m, k): their values, coordinates, unexplained variance and log slope.
+
+        With `tame`, each is taken on whichever of its two scales the additive fit finds likelier.
+        """
+        smoother, backend, xp = self.smoother, self.backend, self.backend.xp
+        positions = smoother.scales[variables, : 1 + tame].reshape(len(variables), -1)
+        whitener = self.whitener[:, : self.additive, : self.additive]
+        products = self._known_products(backend.to_device(positions))
+        coordinates = products @ xp.matrix_transpose(whitener)
+        squares = backend.to_host(xp.linalg.diagonal(smoother.gram))
+        scale = np.zeros_like(variables)
+        if tame:
+            left = squares[positions] - backend.to_host(xp.sum(coordinates**2, axis=2))
+            spread = np.log(np.maximum(left, EXACT**2)).reshape(*variables.shape, 2) / 2
+            scale = (spread - smoother.log_slopes[variables]).argmin(axis=2)
+            positions = smoother.scales[variables, scale]
+        values = backend.gather(smoother.columns, backend.to_device(positions))
+        if tame or self.size > self.additive:
+            coordinates = self.coordinates(values)
+        left = squares[positions] - backend.to_host(xp.sum(coordinates**2, axis=2))
+        return (
+            values,
+            coordinates,
+            np.maximum(left, EXACT**2),
+            smoother.log_slopes[variables, scale],
+        )
+
+    def residuals(self, variables: Integers, *, tame: bool) -> tuple[Array, Floats]:
+        """The residuals (m, k, n) of variables (m, k), and their variances."""
+        values, coordinates, _, _ = self.fit(variables, tame=tame)
+        self.subtract(values, coordinates)
+        squares = self.backend.xp.vecdot(values, values)
+        return values, self.backend.to_host(squares).astype(float) / self.smoother.rows

@@ -1,0 +1,131 @@
+"""One variable's regression basis: a tamed scale, a point mass, and a natural cubic spline.
+
+Everything here follows a change of units or origin, and ignores the order of the rows.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from causal_core.arrays import Booleans, Floats
+
+_POINT_MASS_SHARE = 0.02
+#: A variable with no more distinct values than this has no density to speak of.
+_COARSE_LEVELS = 15
+#: Ratios of quantile ranges beyond which a variable is skewed, or has heavy tails.
+_SKEWED, _HEAVY = 2.5, 8.0
+
+
+@dataclass(frozen=True)
+class Margin:
+    """A standardized variable, on its own scale and on one with no long tail."""
+
+    raw: Floats
+    tamed: Floats
+    #: The mean log slope of `tamed` against `raw`, which makes their likelihoods comparable.
+    log_slope: float
+    #: The distinct values of `tamed` outside the point mass, in order.
+    levels: Floats
+    #: The rows that share one value in an otherwise continuous variable: zeros, or a limit.
+    point_mass: Booleans | None
+
+    @property
+    def coarse(self) -> bool:
+        return len(self.levels) <= _COARSE_LEVELS
+
+
+def margin_of(raw: Floats) -> Margin:
+    ordered = np.sort(raw)
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    levels, point_mass = ordered[starts], None
+    if _COARSE_LEVELS < len(levels) < len(raw):
+        counts = np.diff(starts, append=len(raw))
+        commonest = counts.argmax()
+        if counts[commonest] >= max(_POINT_MASS_SHARE * len(raw), 5 * np.median(counts), 5):
+            point_mass = raw == levels[commonest]
+            levels = np.delete(levels, commonest)
+
+    tamed, log_slope = raw, 0.0
+    for choose in (_against_skew, _against_tails) if len(levels) > _COARSE_LEVELS else ():
+        if bend := choose(levels):
+            origin, softness = bend
+            distance = (tamed - origin) / softness
+            spread = distance if point_mass is None else distance[~point_mass]
+            log_slope -= np.log(softness) + 0.5 * np.log1p(spread * spread).mean()
+            tamed, levels = np.arcsinh(distance), np.arcsinh((levels - origin) / softness)
+    if point_mass is not None:
+        # However far away the point mass was coded, it should not dwarf the other values.
+        tamed = np.clip(tamed, levels[0] - levels.std() / 2, levels[-1] + levels.std() / 2)
+    if tamed is not raw:
+        mean, deviation = tamed.mean(), tamed.std()
+        tamed, levels = (tamed - mean) / deviation, (levels - mean) / deviation
+        log_slope -= np.log(deviation)
+    return Margin(raw, tamed, float(log_slope), levels, point_mass)
+
+
+def _quantiles(levels: Floats, shares: Floats | list[float]) -> Floats:
+    position = np.multiply(shares, len(levels) - 1)
+    below = np.minimum(position.astype(int), len(levels) - 2)
+    return levels[below] + (position - below) * (levels[below + 1] - levels[below])
+
+
+def _against_skew(levels: Floats) -> tuple[float, float] | None:
+    """The origin and softness of an asinh that acts as the log which evens the two tails."""
+    tail = max(0.005, 2 / len(levels))
+    low, median, high = _quantiles(levels, [tail, 0.5, 1 - tail])
+    below, above = median - low, high - median
+    if max(above / below, below / above) < _SKEWED:
+        return None
+    origin = median - above * below / (above - below)
+    overshoot = origin - levels[0] if above > below else levels[-1] - origin
+    return origin, max(overshoot, 0) + 0.1 * min(above, below) ** 2 / abs(above - below)
+
+
+def _against_tails(levels: Floats) -> tuple[float, float] | None:
+    low, first, median, third, high = _quantiles(levels, [0.002, 0.25, 0.5, 0.75, 0.998])
+    return (median, third - first) if high - low > _HEAVY * (third - first) else None
+
+
+def spline_terms(margin: Margin, width: int) -> Floats:
+    """At most `width` centred, orthonormal functions of a variable, the smoothest first."""
+    tamed, levels, extras = margin.tamed, margin.levels, []
+    if margin.point_mass is not None:
+        extras.append(margin.point_mass)
+    if margin.tamed is not margin.raw:
+        extras.append(margin.raw)  # so that a linear law in the given units is fitted exactly
+    extras = extras[: width - 1]
+    knots = _knots(levels, width - len(extras) + 1)
+
+    # The natural splines through the Chebyshev polynomials come in order of wiggliness.
+    at_knots = np.vstack([np.ones(len(knots)), _truncated_cubics(knots, knots)])
+    angles = np.arccos(np.clip(2 * (knots - knots[0]) / (knots[-1] - knots[0]) - 1, -1, 1))
+    polynomials = np.cos(angles[:, None] * np.arange(1, len(knots)))
+    splines = np.linalg.solve(at_knots.T, polynomials)[1:].T @ _truncated_cubics(tamed, knots)
+    terms = np.vstack([splines[:1], *extras, splines[1:]]) if extras else splines
+    terms -= terms.mean(axis=1, keepdims=True)
+
+    gram = terms @ terms.T / len(tamed)
+    factor = np.linalg.cholesky(gram + 1e-12 * np.diag(gram.diagonal()))
+    informative = factor.diagonal() ** 2 > 1e-9 * gram.diagonal()
+    return np.linalg.inv(factor)[informative] @ terms
+
+
+def _knots(levels: Floats, count: int) -> Floats:
+    """Halfway between even spacing, which serves the tails, and quantiles, which serve the bulk."""
+    if len(levels) <= count:
+        return levels
+    even = np.arange(count) / (count - 1)
+    quantiles = _quantiles(levels, 0.002 + 0.996 * even)
+    return (quantiles + quantiles[0] + even * (quantiles[-1] - quantiles[0])) / 2
+
+
+def _truncated_cubics(x: Floats, knots: Floats) -> Floats:
+    """The natural cubic spline basis, less its constant (Hastie et al. 2009, equation 5.4)."""
+    cubes = x - knots[:, None]
+    np.maximum(cubes, 0, out=cubes)
+    cubes *= cubes * cubes
+    cubes[:-1] -= cubes[-1]
+    cubes[:-1] *= 1 / (knots[-1] - knots[:-1, None])
+    cubes[:-2] -= cubes[-2]
+    cubes[-2] = x
+    return cubes[:-1]
