@@ -56,7 +56,7 @@ def plotted_correlation(page):
 def test_the_slider_and_the_method_switch_choose_the_edges(page, disks):
     show(page, disks)
     assert edges_shown(page) == {"spin>size", "mass>size", "mass>gas"}
-    page.locator("#threshold").fill("0.8")
+    page.locator("#threshold").fill("0.79")
     assert edges_shown(page) == {"spin>size", "mass>size"}
     page.locator("#threshold").fill("0.2")
     assert edges_shown(page) == {"spin>size", "mass>size", "mass>gas", "gas>size"}

@@ -131,6 +131,16 @@ def test_comparison_sorts_edges_by_how_they_differ(disks, spheroids, results_roo
     assert MOCK_NOTICE in page
 
 
+def test_a_catalog_where_no_method_ran_differs_from_none(disks, tmp_path):
+    empty = shutil.copytree(disks, tmp_path / "empty")
+    for entry in ("boss", "ges"):
+        (empty / entry / "skipped.txt").write_text("too few rows")
+    edges = empty / "consensus/edges.csv"
+    edges.write_text(edges.read_text().splitlines()[0])
+    write_comparison({"disks": disks, "empty": empty}, tmp_path / "comparison.html")
+    assert words((tmp_path / "comparison.html").read_text(), "presence").endswith("There are none.")
+
+
 def test_rounding_never_overstates():
     assert [percent(share) for share in (0, 0.004, 0.5, 0.9996, 1)] == [
         *("0%", "0.4%", "50%", "99.96%", "100%")

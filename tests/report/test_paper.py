@@ -15,6 +15,7 @@ import pygraphviz
 import pytest
 from causal_core.files import read_table
 from causal_core.report.answers import find_answers
+from causal_core.report.graph_figure import draw_graph
 from causal_core.report.labels import Label
 from causal_core.report.layout import FONT_SIZE, lay_out
 from causal_core.report.page import write_report
@@ -163,13 +164,19 @@ def drawn_texts(figure):
     return drawn
 
 
+def test_a_graph_too_dense_to_draw_says_what_is_left_out(hundred):
+    figure = draw_graph(Results.read(hundred), "ges")
+    assert "500 most frequent of 700 edges" in figure.axes[0].get_legend().get_title().get_text()
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_26_nodes_and_60_edges_can_be_read_on_a_page(seed):
     names = [f"variable_{number}" for number in range(26)]
     pairs = list(itertools.combinations(names, 2))
     chosen = np.random.default_rng(seed).choice(len(pairs), 60, replace=False)
     edges = pd.DataFrame([pairs[each] for each in chosen], columns=["source", "target"])
-    layout = lay_out({name: Label(name, name, "", "", "none", "") for name in names}, edges)
+    labels = {name: Label(name, name, "", "", "none", "") for name in names}
+    layout = lay_out(labels, edges.assign(frequency=1.0))
     assert FONT_SIZE * min(np.array([PAGE_WIDTH, 9]) * 72 / layout.size) >= 7
 
     def distance(name, point):
@@ -190,9 +197,8 @@ def test_pdflatex_sets_the_tables_within_the_page(
         shutil.copytree(paper_of(folder) / "tables", tmp_path / folder.name)
         tables = sorted((tmp_path / folder.name).glob("*.tex"))
         inputs += [rf"\input{{{folder.name}/{table.name}}}\clearpage" for table in tables]
-    preamble = (
-        r"\documentclass{article}\usepackage{amsmath,booktabs}\usepackage[margin=0.7in]{geometry}"
-    )
+    preamble = r"\documentclass{article}\usepackage{amsmath,booktabs,graphicx}"
+    preamble += r"\usepackage[margin=0.7in]{geometry}"
     (tmp_path / "paper.tex").write_text(
         "\n".join([preamble, r"\begin{document}", *inputs, r"\end{document}"])
     )

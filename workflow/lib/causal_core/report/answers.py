@@ -11,6 +11,14 @@ from causal_core.report.results import Results
 
 #: The frequencies from which an edge is called firm, and likely. Below both it is tentative.
 FIRM, LIKELY = 0.9, 0.7
+#: How a variable x and its exponent a enter a power law, by the `form` of power_laws.csv.
+TERMS = {
+    "power": "x^a",
+    "softened": "(1 + x/x_0)^a",
+    "exponential": "10^{ax}",
+    "logarithmic": r"a \log_{10} x",
+    "linear": "ax",
+}
 
 
 @dataclass(frozen=True)
@@ -68,11 +76,6 @@ class Answer:
         links = self.causes + self.unsettled
         return [self.target, *(link.other for link in links if link.other.name in used)]
 
-    @property
-    def unused(self) -> list[Label]:
-        """The causes that the selected equation does without."""
-        return [link.other for link in self.causes if link.other not in self.in_equation]
-
 
 def find_answers(results: Results) -> list[Answer]:
     """An answer per target, from the graph that the equations were fitted on."""
@@ -93,7 +96,9 @@ def find_answers(results: Results) -> list[Answer]:
     return [
         Answer(
             results.labels[target],
-            *(links.get((target, role), []) for role in ("cause", "unsettled", "effect")),
+            causes=links.get((target, "cause"), []),
+            unsettled=links.get((target, "unsettled"), []),
+            effects=links.get((target, "effect"), []),
             front=rows_of(front, target),
             exponents=rows_of(exponents, target),
             ceilings=rows_of(ceilings, target).set_index("inputs")["r2_test"].dropna().to_dict(),

@@ -19,11 +19,11 @@ def write_comparison(folders: Mapping[str, str | Path], output_html: str | Path)
     catalogs = {name: Results.read(folder) for name, folder in folders.items()}
     groups: dict[str, list[Row]] = {"presence": [], "direction": [], "alike": [], "alone": []}
     for row in edge_matrix({name: each.graphs[CONSENSUS] for name, each in catalogs.items()}):
-        # A catalog that lacks either variable says nothing about the edge.
+        # A catalog that lacks either variable, or where no method ran, says nothing about the edge.
         cells = {
             name: cell
             for name, cell in row.cells.items()
-            if {row.source, row.target} <= catalogs[name].labels.keys()
+            if catalogs[name].methods and {row.source, row.target} <= catalogs[name].labels.keys()
         }
         comparable = replace(row, cells=cells)
         groups[_kind_of(comparable)].append(comparable)

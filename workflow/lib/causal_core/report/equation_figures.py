@@ -1,15 +1,17 @@
 """The figures that judge a target's equation: its Pareto front, and predicted against true."""
 
+from typing import Any
+
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from causal_core.report.answers import Answer
 from causal_core.report.labels import figure_text
 from causal_core.report.style import BLUE, COLUMN_WIDTH, GREY, INK, ORANGE, VERMILION
 
-_MOST_POINTS = 5000
 _NAME_WIDTH = 32
 _CEILINGS = {"parents": ("--", "boosting, same inputs"), "all": (":", "boosting, all variables")}
 
@@ -25,7 +27,7 @@ def draw_front(answer: Answer) -> Figure:
     front = answer.front[np.isfinite(answer.front["r2_test"])]
     front = front.assign(unexplained=_unexplained(front["r2_test"]))
     axes.plot(front["complexity"], front["unexplained"], color=GREY, lw=0.5)
-    series = [
+    series: list[tuple[pd.Series, str, dict[str, Any]]] = [
         (front["kind"] != "power_law", "o", {"color": BLUE, "ms": 4, "label": "other equation"}),
         (front["kind"] == "power_law", "D", {"color": ORANGE, "ms": 5, "label": "power law"}),
         (front["selected"], "o", {"mec": VERMILION, "mfc": "none", "ms": 10, "label": "selected"}),
@@ -40,7 +42,9 @@ def draw_front(answer: Answer) -> Figure:
     low, high = axes.dataLim.intervaly
     axes.set_ylim(min(low / 1.4, 0.09), max(high, 1) * 1.4)
     axes.set_xlim(0, 1.07 * max(answer.front["complexity"]) + 1)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+    if low > 0.01:
+        axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.yaxis.set_major_formatter("{x:g}")
     axes.yaxis.set_minor_formatter("")
     axes.set_xlabel(f"complexity of the law for {answer.target.on_one_line(_NAME_WIDTH)}")
@@ -60,7 +64,6 @@ def draw_predictions(answer: Answer) -> Figure:
     """The selected equation on held-out galaxies, in the space in which it was fitted."""
     figure, axes = _new_axes()
     points = answer.predictions[["observed", "predicted"]].to_numpy(dtype=float)
-    points = points[:: max(1, -(-len(points) // _MOST_POINTS))]
     logged = answer.front["space"].iloc[0] == "log10"
     with np.errstate(divide="ignore", invalid="ignore"):
         points = np.log10(points) if logged else points
@@ -84,7 +87,7 @@ def draw_predictions(answer: Answer) -> Figure:
 
     quantity = answer.target.on_one_line(_NAME_WIDTH)
     if answer.target.unit:
-        quantity += f" [{figure_text(answer.target.unit)}]"
+        quantity += f" [{figure_text(answer.target.unit)}]".replace("\N{SUN}", r"$_\odot$")
     quantity = f"log$_{{10}}$ {quantity}" if logged else quantity
     axes.set(xlabel=f"true {quantity}", ylabel=f"predicted {quantity}")
     inside = ((finite[:, 1] >= limits[0]) & (finite[:, 1] <= limits[1])).sum()

@@ -64,10 +64,15 @@ def explorer_data(results: Results, typesetter: Typesetter) -> dict[str, Any]:
         }
         for entry, edges in results.graphs.items()
     ]
+    weakest = min(
+        results.selected(entry)["frequency"].to_numpy().min(initial=1) for entry in results.graphs
+    )
     return {
         "nodes": nodes,
         "graphs": graphs,
         "chosen": list(results.graphs).index(chosen),
+        # The slider starts where it hides no selected edge.
+        "threshold": max(0, min(50, math.ceil(100 * weakest) - 1)) / 100,
         "routes": {
             f"{position[source]} {position[target]}": route.round(1).tolist()
             for (source, target), route in layout.routes.items()

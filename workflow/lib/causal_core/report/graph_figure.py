@@ -22,15 +22,16 @@ from causal_core.report.style import (
 )
 
 #: The line width of an edge, by the least frequency that earns it.
-_WIDTHS = {FIRM: 1.25, LIKELY: 0.75, 0.0: 0.35}
+_WIDTHS = {FIRM: 1.1, LIKELY: 0.65, 0.0: 0.3}
 _DASHES = (0, (3, 2))
 _ARROW_LENGTH, _ARROW_HALF_WIDTH = 6.0, 2.1
 
 
 def draw_graph(results: Results, entry: str) -> Figure:
     """An entry's averaged graph, at its natural size: one point of layout is one on paper."""
-    edges = results.selected(entry)
-    layout = lay_out(results.labels, edges)
+    selected = results.selected(entry)
+    layout = lay_out(results.labels, selected)
+    edges = selected.set_index(["source", "target"]).loc[list(layout.routes)].reset_index()
     width, height = layout.size
     figure = Figure(figsize=(width / POINTS_PER_INCH, height / POINTS_PER_INCH))
     axes = figure.add_axes((0, 0, 1, 1), xlim=(0, width), ylim=(height, 0))
@@ -45,12 +46,13 @@ def draw_graph(results: Results, entry: str) -> Figure:
             directed=edge.directed,
             highlighted=highlighted,
         )
-    for name, centre in layout.centres.items():
-        box, is_target = layout.boxes[name], name in results.targets
+    for name, (x, y) in layout.centres.items():
+        (across, down), is_target = layout.boxes[name], name in results.targets
         axes.add_artist(
             FancyBboxPatch(
-                tuple(centre - box / 2),
-                *box,
+                (x - across / 2, y - down / 2),
+                across,
+                down,
                 boxstyle="round,pad=0,rounding_size=4",
                 facecolor=TARGET_FILL if is_target else NODE_FILL,
                 edgecolor=INK if is_target else GREY,
@@ -59,7 +61,7 @@ def draw_graph(results: Results, entry: str) -> Figure:
             )
         )
         text = results.labels[name].in_figure()
-        axes.text(*centre, text, size=FONT_SIZE, ha="center", zorder=4, **CENTRED)
+        axes.text(x, y, text, size=FONT_SIZE, ha="center", zorder=4, **CENTRED)
 
     names = [f"frequency ≥ {FIRM}", f"{LIKELY} to {FIRM}", f"below {LIKELY}"]
     key = [
@@ -72,13 +74,19 @@ def draw_graph(results: Results, entry: str) -> Figure:
         key.append(Line2D([], [], color=BLUE, lw=_WIDTHS[FIRM], label="cause of a target"))
     axes.legend(
         handles=key if len(edges) else [],
-        title=None if len(edges) else "No edge was selected",
+        title=_caveat(len(edges), len(selected)),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         ncols=len(key) if width > 5 * POINTS_PER_INCH else 3,
         columnspacing=1.2,
     )
     return figure
+
+
+def _caveat(drawn: int, selected: int) -> str | None:
+    if drawn < selected:
+        return f"Only the {drawn} most frequent of {selected} edges are drawn"
+    return None if selected else "No edge was selected"
 
 
 def _draw_edge(

@@ -21,6 +21,7 @@ _SPACING = 8.0
 _PAGE = np.array([PAGE_WIDTH, 8.2]) * POINTS_PER_INCH
 #: Past this many edges Graphviz needs seconds to minutes unless its effort is capped.
 _MANY_EDGES = 150
+_MOST_EDGES = 500
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,12 @@ class Layout:
 
 
 def lay_out(labels: Mapping[str, Label], edges: pd.DataFrame) -> Layout:
-    """Place every variable, and route every row of `edges`."""
+    """Place every variable, and route the edges: all of them, or the most frequent of very many."""
     boxes = {
         name: np.maximum(text_size(label.in_figure(), FONT_SIZE) + _PADDING, [_LEAST_WIDTH, 0])
         for name, label in labels.items()
     }
+    edges = edges.sort_values("frequency", ascending=False, kind="stable").head(_MOST_EDGES)
     pairs = list(zip(edges["source"], edges["target"], strict=True))
     linked = {name for pair in pairs for name in pair}
     layout = Layout(np.zeros(2), {}, {}, {})
@@ -77,11 +79,11 @@ def _run_graphviz(boxes: dict[str, Floats], pairs: list[tuple[str, str]], flow: 
     name_of = {node["_gvid"]: names[int(node["name"])] for node in drawn["objects"]}
     centres = {name_of[node["_gvid"]]: points(node["pos"])[0] for node in drawn["objects"]}
     routes = {(name_of[e["tail"]], name_of[e["head"]]): points(e["pos"]) for e in drawn["edges"]}
-    corners = [centres[name] + side * (boxes[name] / 2 + 1) for name in names for side in (-1, 1)]
+    corners = [centres[name] + side * boxes[name] / 2 for name in names for side in (-1, 1)]
     extent = np.vstack([*corners, *routes.values()])
-    origin = extent.min(axis=0)
+    origin = extent.min(axis=0) - 1
     return Layout(
-        extent.max(axis=0) - origin,
+        extent.max(axis=0) + 1 - origin,
         {name: centre - origin for name, centre in centres.items()},
         boxes,
         {pair: route - origin for pair, route in routes.items()},

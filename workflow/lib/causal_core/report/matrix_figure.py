@@ -12,23 +12,15 @@ from matplotlib.lines import Line2D
 from causal_core.report.labels import figure_text
 from causal_core.report.matrix import Row, edge_matrix
 from causal_core.report.results import CONSENSUS, Results
-from causal_core.report.style import (
-    BLUE,
-    CENTRED,
-    GREY,
-    INK,
-    PAGE_WIDTH,
-    POINTS_PER_INCH,
-    text_size,
-)
+from causal_core.report.style import BLUE, GREY, INK, ORANGE, PAGE_WIDTH, POINTS_PER_INCH, text_size
 
-_MOST_ROWS, _ROWS_PER_BLOCK = 90, 20
-_FONT_SIZE, _CELL, _GAP, _NAME_WIDTH = 8, 12.0, 12.0, 60
+_MOST_ROWS, _ROWS_PER_BLOCK, _MOST_PER_BLOCK = 90, 20, 45
+_FONT_SIZE, _CELL, _GAP, _NAME_WIDTH = 8, 12.0, 12.0, 50
 _SHADES = LinearSegmentedColormap.from_list("frequency", ["white", BLUE])
-_OUTLINE: dict[str, Any] = {"ls": "", "ms": 4, "mec": INK, "mew": 0.4}
+_OUTLINE: dict[str, Any] = {"ls": "", "ms": 4.5, "mec": INK, "mew": 0.4}
 _MARKERS: dict[str, tuple[dict[str, Any], str]] = {
     "forward": ({"marker": ">", "mfc": "white"}, "as written"),
-    "backward": ({"marker": "<", "mfc": INK}, "reversed"),
+    "backward": ({"marker": "<", "mfc": ORANGE}, "reversed"),
     "undirected": ({"marker": "s", "mfc": "white"}, "undirected"),
 }
 
@@ -42,17 +34,18 @@ def draw_matrix(results: Results) -> Figure:
         figure.text(0.5, 0.5, "No method selected an edge", ha="center", va="center")
         return figure
     titles = [figure_text(results.title(entry)) for entry in results.graphs]
-    names = [_edge_name(results, row) for row in rows]
-    name_width, row_height = np.max([text_size(name, _FONT_SIZE) for name in names], axis=0)
-    row_height = max(row_height + 2.4, _CELL)
+    names = {name: label.on_one_line(_NAME_WIDTH) for name, label in results.labels.items()}
+    widths = {name: text_size(text, _FONT_SIZE)[0] for name, text in names.items()}
+    effect_width = max(widths[row.target] for row in rows) + 3
+    name_width = max(widths[row.source] for row in rows) + _CELL + effect_width
     block_width = name_width + _CELL * len(titles) + _GAP
     room = max(1, int((PAGE_WIDTH * POINTS_PER_INCH + _GAP) // block_width))
     blocks = min(room, math.ceil(len(rows) / _ROWS_PER_BLOCK))
-    per_block = min(math.ceil(len(rows) / blocks), int(540 // row_height))
+    per_block = min(math.ceil(len(rows) / blocks), _MOST_PER_BLOCK)
     shown = min(len(rows), per_block * blocks)
 
     header = max(text_size(title, _FONT_SIZE)[0] for title in titles) + 6
-    size = np.array([max(blocks * block_width - _GAP, 250), header + per_block * row_height + 62])
+    size = np.array([max(blocks * block_width - _GAP, 250), header + per_block * _CELL + 62])
     figure = Figure(figsize=tuple(size / POINTS_PER_INCH))
 
     def add_axes(left: float, top: float, width: float, height: float) -> Axes:
@@ -61,9 +54,10 @@ def draw_matrix(results: Results) -> Figure:
 
     for block, start in enumerate(range(0, shown, per_block)):
         part = slice(start, min(start + per_block, shown))
-        left = block * block_width + name_width + 3
-        axes = add_axes(left, header, _CELL * len(titles), len(rows[part]) * row_height)
-        _draw_block(axes, rows[part], names[part], titles)
+        left = block * block_width + name_width
+        axes = add_axes(left, header, _CELL * len(titles), len(rows[part]) * _CELL)
+        _draw_block(axes, rows[part], titles)
+        _name_rows(axes, rows[part], names, effect_width)
 
     bar = figure.colorbar(
         axes.collections[0], add_axes(8, size[1] - 50, 90, 6), orientation="horizontal"
@@ -77,7 +71,7 @@ def draw_matrix(results: Results) -> Figure:
     extent = f"the first {shown} of {len(every_row)} edges; " if shown < len(every_row) else ""
     figure.legend(
         handles=key,
-        title=f"{extent}selected edges are marked".capitalize(),
+        title=f"{extent}a mark means selected".capitalize(),
         title_fontsize=_FONT_SIZE,
         loc="upper left",
         alignment="left",
@@ -89,14 +83,7 @@ def draw_matrix(results: Results) -> Figure:
     return figure
 
 
-def _edge_name(results: Results, row: Row) -> str:
-    source, target = (results.labels[n].on_one_line(_NAME_WIDTH) for n in (row.source, row.target))
-    arrow = "→" if row.directed else "—"
-    is_long = max(text_size(name, _FONT_SIZE)[0] for name in (source, target)) > 90
-    return f"{source}{chr(10) if is_long else ' '}{arrow} {target}"
-
-
-def _draw_block(axes: Axes, rows: list[Row], names: list[str], titles: list[str]) -> None:
+def _draw_block(axes: Axes, rows: list[Row], titles: list[str]) -> None:
     frequencies = [[cell.frequency for cell in row.cells.values()] for row in rows]
     axes.pcolormesh(frequencies, cmap=_SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=0.4)
     marks = np.array([[cell.mark for cell in row.cells.values()] for row in rows])
@@ -108,6 +95,16 @@ def _draw_block(axes: Axes, rows: list[Row], names: list[str], titles: list[str]
     # Plain text is several times quicker to draw than tick labels.
     for place, title in enumerate(titles):
         axes.text(place + 0.55, -0.2, title, size=_FONT_SIZE, rotation=90, ha="center", va="bottom")
-    for place, (name, row) in enumerate(zip(names, rows, strict=True)):
+
+
+def _name_rows(axes: Axes, rows: list[Row], names: dict[str, str], effect_width: float) -> None:
+    """Cause, arrow and effect are set apart: they line up, and each symbol is parsed only once."""
+    left = -effect_width / _CELL
+    for place, row in enumerate(rows):
         colour = GREY if row.cells[CONSENSUS].mark == "unselected" else "black"
-        axes.text(-0.25, place + 0.5, name, size=_FONT_SIZE, color=colour, ha="right", **CENTRED)
+        for x, text, side in (
+            (left - 1, names[row.source], "right"),
+            (left - 0.5, "→" if row.directed else "—", "center"),
+            (left, names[row.target], "left"),
+        ):
+            axes.text(x, place + 0.7, text, size=_FONT_SIZE, color=colour, ha=side)

@@ -10,7 +10,7 @@ import yaml
 from matplotlib.figure import Figure
 
 from causal_core.graph.metrics import compare_graphs
-from causal_core.report.answers import FIRM, LIKELY, find_answers
+from causal_core.report.answers import FIRM, LIKELY, TERMS, find_answers
 from causal_core.report.equation_figures import draw_equation_figures
 from causal_core.report.explorer import explorer_data
 from causal_core.report.markup import write_page
@@ -35,7 +35,9 @@ def write_report(folder: str | Path, output_html: str | Path) -> None:
             config=yaml.safe_dump(
                 results.provenance["config"], allow_unicode=True, sort_keys=False
             ),
+            versions=_versions(results),
             answers=answers,
+            terms=TERMS,
             firm=FIRM,
             likely=LIKELY,
             figures=[
@@ -59,6 +61,14 @@ def write_report(folder: str | Path, output_html: str | Path) -> None:
 def _embed(figure: Figure, results: Results) -> str:
     content = render(figure, "svg", mock=results.mock)
     return f"data:image/svg+xml;base64,{b64encode(content).decode()}"
+
+
+def _versions(results: Results) -> dict[str, str]:
+    """The equations may have been fitted in another environment, which alone knows its engine."""
+    record = results.folder / "equations" / "versions.json"
+    engine = json.loads(record.read_text(encoding="utf-8")) if record.exists() else {}
+    own = results.provenance["versions"]
+    return own | {name: version for name, version in engine.items() if name not in own}
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:

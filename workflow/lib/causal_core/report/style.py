@@ -30,6 +30,7 @@ _SETTINGS = {
     "font.family": FONTS,
     "font.size": 9,
     "mathtext.fontset": "stix",
+    "text.hinting": "none",  # so that a PNG's text is as wide as it was measured to be
     "legend.fontsize": 8,
     "legend.frameon": False,
     "axes.linewidth": 0.6,

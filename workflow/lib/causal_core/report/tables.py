@@ -1,4 +1,4 @@
-"""LaTeX tables, which need only amsmath and booktabs, and the edge matrix for a spreadsheet."""
+"""The LaTeX tables, and the edge matrix for a spreadsheet."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from causal_core.files import write_table, written_whole
-from causal_core.report.answers import Answer
+from causal_core.report.answers import TERMS, Answer
 from causal_core.report.labels import breakable_latex, latex_text
 from causal_core.report.matrix import Cell, Row, edge_matrix
 from causal_core.report.results import CONSENSUS, MOCK_NOTICE, Results
@@ -15,6 +15,7 @@ from causal_core.report.wording import count, exponent_digits, r_squared, scatte
 #: The rows of one float. A longer table goes on in further floats.
 _ROWS_PER_PAGE = 36
 _LONG_NAME = 20
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
 def write_tables(results: Results, answers: list[Answer], folder: Path) -> None:
@@ -28,7 +29,9 @@ def write_tables(results: Results, answers: list[Answer], folder: Path) -> None:
     }
     for name, text in tables.items():
         with written_whole(folder / f"{name}.tex") as scratch:
-            scratch.write_text(f"% Needs \\usepackage{{amsmath,booktabs}}\n{text}", "ascii")
+            scratch.write_text(
+                f"% Needs \\usepackage{{amsmath,booktabs,graphicx}}\n{text}", "ascii"
+            )
     write_table(_spreadsheet(results, matrix), folder / "edges.csv")
 
 
@@ -133,9 +136,10 @@ def _equations(results: Results, answers: list[Answer]) -> str:
         [
             answer.target.in_latex(),
             # Outside ASCII, pdflatex sets a character only as text.
-            r"$\displaystyle = "
+            _SHRINK_TO_FIT
+            + r"{$\displaystyle = "
             + re.sub(r"[^ -~]+", lambda run: rf"\text{{{latex_text(run[0])}}}", equation["latex"])
-            + r"$\rule[-3.5ex]{0pt}{8ex}",
+            + r"$}\rule[-3.5ex]{0pt}{8ex}",
             r_squared(equation["r2_test"]).replace("-", "$-$"),
             latex_text(scatter(equation, answer.target)),
         ]
@@ -161,14 +165,14 @@ def _power_laws(results: Results, answers: list[Answer]) -> str:
                 [
                     "" if place else answer.target.in_latex(),
                     results.labels[term.variable].in_latex(),
-                    latex_text(term.form),
+                    f"${TERMS[term.form]}$",
                     f"${best}$",
                     f"$[{low},\\ {high}]$",
                 ]
             )
     name_column = _name_column(results)
-    columns = [("Target", name_column), ("Variable", name_column), ("Form", "l")]
-    columns += [("Exponent", "r"), (r"95\% interval", "c")]
+    columns = [("Target", name_column), ("Variable $x$", name_column), ("Term", "l")]
+    columns += [("$a$", "r"), (r"95\% interval", "c")]
     caption = f"The best power laws for {latex_text(results.catalog)}."
     return _floats(results, "power_laws", caption, columns, rows)
 

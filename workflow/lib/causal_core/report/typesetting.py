@@ -75,9 +75,9 @@ class Typesetter:
             place = f"translate({x:.0f} {y:.0f})" + (f"scale({scale:.2f})" if scale != 1 else "")
             parts.append(f'<use href="#{name}" transform="{place}"/>')
             corners.append(vertices * scale + (x, y))
-        for vertices, codes in rules:
-            parts.append(f'<path d="{_outline(vertices, codes)}"/>')
-            corners.append(np.array(vertices)[:-1])
+        for rule, steps in rules:
+            parts.append(f'<path d="{_outline(np.array(rule), np.array(steps))}"/>')
+            corners.append(np.array(rule)[:-1])
         identifier = f"f{len(self._formulae)}"
         self._definitions.append(
             f'<g id="{identifier}" transform="scale(1 -1)">{"".join(parts)}</g>'

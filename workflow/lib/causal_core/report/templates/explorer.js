@@ -11,12 +11,9 @@ const currentGraph = () => graphs[document.querySelector("[name=method]:checked"
 const touches = (edge, variable) => edge.source === variable || edge.target === variable;
 const edgeOf = (graph, pair) => graph.edges.find((edge) => pair.every((variable) => touches(edge, variable)));
 
-/** From 0.5 up these are edges of the averaged graph; below it, the pairs it left out appear too. */
-function shownEdges() {
-  const least = byId("threshold").valueAsNumber;
-  return currentGraph().edges.filter((edge) =>
-    edge.selected ? edge.frequency >= least || least <= 0.5 : edge.frequency >= least && least < 0.5);
-}
+/** As in the averaged graph, an edge must exceed the threshold; at the top, it must reach it. */
+const shownEdges = () =>
+  currentGraph().edges.filter((edge) => edge.frequency > byId("threshold").valueAsNumber || edge.frequency === 1);
 
 function pick(...variables) {
   const inspector = byId("inspector");
@@ -48,7 +45,7 @@ function describeNode(variable, edges) {
     list("Direct effects", arcs.filter((edge) => edge.source === variable)),
     list("Not selected", own.filter((edge) => !edge.selected)),
     equation
-      ? [html("h4", {}, `Equation, from the ${graphs[data.chosen].title} graph`), equation]
+      ? [html("h4", {}, `Equation (graph: ${graphs[data.chosen].title})`), equation]
       : html("p", { class: "key" }, node.target ? "No equation was found." : "For an equation, list it under targets in the config."),
   ];
 }
