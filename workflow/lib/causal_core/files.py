@@ -9,7 +9,7 @@ import pandas as pd
 
 # A leading quote is escaped too, so that reading undoes writing exactly.
 _FORMULA_START = r"^([=+\-@\t\r'])"
-_NAME_COLUMNS = ("source", "target", "variable", "method", "name", "equation")
+_NAME_COLUMNS = ("source", "target", "variable", "method", "name", "equation", "label", "latex")
 
 
 @contextmanager

@@ -26,3 +26,7 @@ class Score(Protocol):
     def local(self, child: int, parents: tuple[int, ...]) -> float:
         """The score of `child` given its parents, which are sorted."""
         ...
+
+    def changes(self, child: int, parents: tuple[int, ...]) -> Floats:
+        """What `local` gains when each variable joins the parents, or leaves if it is one."""
+        ...

@@ -44,43 +44,47 @@ class Smoother:
         self.term_counts = np.zeros(variables, dtype=np.int64)
 
         self.size = 1 + 2 * variables + len(regressors) * self.width
-        columns = self._allocate(sample.rows)
-        columns[0] = 1
-        for margin, (raw, tamed) in zip(self.margins, self.scales, strict=True):
-            columns[raw], columns[tamed] = margin.raw, margin.tamed
+        self._allocate(sample.rows)
+        self._store(0, np.ones((1, sample.rows)))
+        for margin, (raw, _) in zip(self.margins, self.scales, strict=True):
+            self._store(raw, np.array([margin.raw, margin.tamed]))
         for slot, variable in enumerate(regressors):
             terms = spline_terms(self.margins[variable], self.width)
             first = 1 + 2 * variables + slot * self.width
-            columns[first : first + len(terms)] = terms
+            self._store(first, terms)
+            self.columns[first + len(terms) : first + self.width, :] = 0
             self.terms[variable] = first + np.arange(self.width)
             self.term_counts[variable] = len(terms)
-        self._load(columns)
+        self._measure()
 
     def on_rows(self, rows: Booleans) -> "Smoother":
         """The same terms on some of the rows."""
-        part, columns = copy(self), self._allocate(int(rows.sum()))
-        columns[: self.size] = self.backend.to_host(self.columns[: self.size, :])[:, rows]
-        part._load(columns)
+        part, positions = copy(self), self.backend.to_device(np.flatnonzero(rows))
+        part._allocate(positions.shape[0])
+        part.columns[: self.size, :] = self.backend.xp.take(
+            self.columns[: self.size, :], positions, axis=1
+        )
+        part._measure()
         return part
 
-    def _allocate(self, rows: int) -> np.ndarray:
+    def _allocate(self, rows: int) -> None:
         """Room for the columns and, after them, for one batch of products."""
-        pairs = self.variables**2
-        spare = max(
-            _MOST_PRODUCTS, min(self.backend.batch_elements // rows, _MOST_PRODUCTS * pairs)
-        )
-        columns = np.empty((self.size + spare, rows), dtype=np.float32)
-        columns[: self.size] = 0
-        return columns
+        xp, self.rows = self.backend.xp, rows
+        spare = min(self.backend.batch_elements // rows, _MOST_PRODUCTS * self.variables**2)
+        self.columns = xp.empty((self.size + max(_MOST_PRODUCTS, spare), rows), dtype=xp.float32)
 
-    def _load(self, columns: np.ndarray) -> None:
-        xp, self.rows = self.backend.xp, columns.shape[1]
-        self.columns = self.backend.to_device(columns)
+    def _store(self, first: int, columns: Floats) -> None:
+        on_device = self.backend.to_device(columns.astype(np.float32))
+        self.columns[int(first) : int(first) + len(columns), :] = on_device
+
+    def _measure(self) -> None:
+        xp = self.backend.xp
         self.gram = xp.zeros((self.size, self.size), dtype=xp.float64)
         for rows in self.backend.batches(self.rows, min(self.size, 512)):
             block = xp.astype(self.columns[: self.size, rows], xp.float64)
             self.gram += block @ block.T
         self.gram /= self.rows
+        self.mean_squares = self.backend.to_host(xp.linalg.diagonal(self.gram))
 
     def designs(self, sets: Integers, *, interactions: bool) -> Iterator[tuple[slice, "Design"]]:
         """Designs for sets (m, size) of regressors, a batch at a time; each ends the last."""
@@ -170,7 +174,7 @@ class Design:
         whitener = self.whitener[:, : self.additive, : self.additive]
         products = self._known_products(backend.to_device(positions))
         coordinates = products @ xp.matrix_transpose(whitener)
-        squares = backend.to_host(xp.linalg.diagonal(smoother.gram))
+        squares = smoother.mean_squares
         scale = np.zeros_like(variables)
         if tame:
             left = squares[positions] - backend.to_host(xp.sum(coordinates**2, axis=2))

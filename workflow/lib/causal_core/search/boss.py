@@ -1,0 +1,97 @@
+"""Best order score search: Andrews, Ramsey, Sanchez-Romero, Camchong and Kummerfeld (2023).
+
+An order of the variables stands for the graph in which each takes its best parents from those
+before it. Each variable in turn moves to its best place, until none moves.
+"""
+
+from itertools import accumulate
+
+import numpy as np
+
+from causal_core.arrays import Booleans
+from causal_core.graph.graph import Structure
+from causal_core.graph.knowledge import Constraints
+from causal_core.graph.orientation import cpdag_of
+from causal_core.search.parents import GrowShrink, Question, Shortlist
+from causal_core.search.ties import undirect_ties
+from causal_core.stats.choices import make_score
+from causal_core.stats.flexible_score import FlexibleScore
+from causal_core.stats.sample import Sample
+
+#: Gains below this many nats are rounding, not evidence.
+_LEAST_GAIN = 1e-2
+
+
+def search(
+    sample: Sample, constraints: Constraints, *, seed: int, score: str, penalty: float, backend: str
+) -> Structure:
+    """The search is deterministic, and needs no seed."""
+    scorer = make_score(score, sample, penalty=penalty, backend=backend)
+    order = _first_order(sample, constraints.precedes)
+    chooser: GrowShrink | Shortlist
+    if isinstance(scorer, FlexibleScore):
+        chooser = Shortlist(scorer, constraints)
+        while _sweep(order, chooser.guide, constraints.precedes):
+            pass
+        chooser.widen(_questions(order))
+        while _sweep(order, chooser, constraints.precedes):
+            chooser.widen(_questions(order))
+    else:
+        chooser = GrowShrink(scorer, constraints)
+        while _sweep(order, chooser, constraints.precedes):
+            pass
+
+    dag = np.zeros_like(constraints.allowed)
+    for child, (_, parents) in zip(order, chooser.choose(_questions(order)), strict=True):
+        dag[list(parents), child] = True
+    if score == "linear":
+        return Structure(cpdag_of(dag, constraints))
+    return Structure(undirect_ties(dag, scorer, constraints))
+
+
+def _first_order(sample: Sample, precedes: Booleans) -> list[int]:
+    """The most connected variables first, as far as the knowledge allows."""
+    waiting = np.argsort(-np.sum(sample.correlation**2, axis=1), kind="stable").tolist()
+    order = []
+    while waiting:
+        order.append(next(v for v in waiting if not precedes[waiting, v].any()))
+        waiting.remove(order[-1])
+    return order
+
+
+def _prefixes(order: list[int]) -> list[int]:
+    return list(accumulate((1 << variable for variable in order), initial=0))
+
+
+def _questions(order: list[int]) -> list[Question]:
+    return list(zip(order, _prefixes(order), strict=False))
+
+
+def _sweep(order: list[int], chooser: GrowShrink | Shortlist, precedes: Booleans) -> bool:
+    """Move every variable to its best place, and say whether any moved."""
+    return any([_move(order, variable, chooser, precedes) for variable in order.copy()])
+
+
+def _move(
+    order: list[int], variable: int, chooser: GrowShrink | Shortlist, precedes: Booleans
+) -> bool:
+    place = order.index(variable)
+    order.remove(variable)
+    first = max(np.flatnonzero(precedes[order, variable]) + 1, default=0)
+    last = min(np.flatnonzero(precedes[variable, order]), default=len(order))
+    prefixes = _prefixes(order)[first : last + 1]
+    passed = list(zip(order[first:last], prefixes, strict=False))
+    choices = chooser.choose(
+        [(variable, earlier) for earlier in prefixes]
+        + passed
+        + [(other, earlier | 1 << variable) for other, earlier in passed]
+    )
+    own, without, with_it = np.split(
+        np.array([score for score, _ in choices]), [len(prefixes), len(prefixes) + len(passed)]
+    )
+    own[1:] += np.cumsum(without - with_it)
+    moves = own.max() > own[place - first] + _LEAST_GAIN
+    order.insert(
+        first + int(np.argmax(own > own.max() - _LEAST_GAIN / 2)) if moves else place, variable
+    )
+    return bool(moves)

@@ -1,0 +1,146 @@
+"""Penalized log-likelihoods of flexible regressions, for a batch of variables at a time.
+
+A value is a smooth function of the regressors plus noise, whose spread is another such function
+and whose shape is free. Each term of either function is kept only if it pays its BIC price, so a
+linear law with even Gaussian noise costs, and scores, what it would in the linear BIC.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from causal_core.arrays import Floats, Integers
+from causal_core.stats.backend import Array, Backend
+from causal_core.stats.smoother import EXACT, Design
+
+_CELLS = 192
+#: The kernel density estimate has about this many parameters.
+_SHAPE_PARAMETERS = 4
+_NEWTON_STEPS = 3
+_GAUSSIAN_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
+
+
+def gaussian_likelihood(design: Design, children: Integers) -> Floats:
+    """For variables too coarse to have a density, whose noise is taken as even and Gaussian."""
+    return _least_squares(design, children)[0]
+
+
+def flexible_likelihood(design: Design, children: Integers) -> Floats:
+    """The best of: Gaussian noise; noise of any shape; the same, refitted with a varying spread."""
+    backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
+    gaussian, residuals, coordinates, log_slopes, exact = _least_squares(design, children)
+    price = math.log(rows) / 2
+    shaped = rows * (log_slopes - _entropy(backend, residuals)) - price * _kept(
+        backend, coordinates
+    )
+
+    # Row 0 holds the residual and row 1 minus the log spread: what is left of the value, and of
+    # zero, once their fits are taken away.
+    left = xp.concat([residuals, xp.zeros_like(residuals)], axis=1)
+    coordinates = xp.concat([coordinates, xp.zeros_like(coordinates)], axis=1)
+    for _ in range(_NEWTON_STEPS):
+        steps, noise = _robust_steps(backend, left)
+        updated = _significant(backend, coordinates + design.coordinates(steps), noise, rows)
+        design.subtract(left, updated - coordinates)
+        coordinates = updated
+    log_precision = xp.clip(left[:, 1:, :], -8.0, 8.0)
+    entropy = _entropy(backend, left[:, :1, :] * xp.exp(log_precision))
+    entropy -= backend.to_host(xp.mean(log_precision, axis=(1, 2)))
+    uneven = rows * (log_slopes - entropy) - price * _kept(backend, coordinates)
+    return np.where(exact, gaussian, np.maximum(gaussian, np.maximum(shaped, uneven)))
+
+
+def membership_likelihood(design: Design, members: Array) -> Floats:
+    """The likelihood of indicators (m, 1, n), as a free function of their least-squares fit."""
+    backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
+    coordinates = design.coordinates(members)
+    noise = coordinates[:, :, :1] - xp.sum(coordinates**2, axis=2, keepdims=True)
+    coordinates = _significant(backend, coordinates, noise + EXACT, rows)
+    fitted = xp.zeros_like(members)
+    design.subtract(fitted, -coordinates)
+    cells = _cells(backend, 6 * fitted - 3) + _CELLS * xp.astype(members[:, 0, :], xp.int32)
+    shares = backend.to_host(backend.histogram(cells, 2 * _CELLS)).reshape(-1, 2, _CELLS)
+    smoothed = shares @ _smoothing(rows) + 1e-12
+    chances = smoothed / smoothed.sum(axis=1, keepdims=True)
+    likelihood = rows * np.sum(shares * np.log(chances), axis=(1, 2))
+    return likelihood - math.log(rows) / 2 * _kept(backend, coordinates)
+
+
+def _least_squares(design: Design, children: Integers) -> tuple:
+    backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
+    residuals, coordinates, variances, log_slopes = design.fit(children[:, None], tame=True)
+    noise = (variances + EXACT) * rows / np.maximum(rows - design.rank[:, None], 1)
+    coordinates = _significant(backend, coordinates, backend.to_device(noise[:, :, None]), rows)
+    design.subtract(residuals, coordinates)
+    variances = backend.to_host(xp.vecdot(residuals, residuals))[:, 0].astype(float) / rows
+    entropy = _GAUSSIAN_ENTROPY + np.log(variances + EXACT) / 2
+    score = rows * (log_slopes[:, 0] - entropy) - math.log(rows) / 2 * _kept(backend, coordinates)
+    return score, residuals, coordinates, log_slopes[:, 0], variances < 10 * EXACT
+
+
+def _significant(backend: Backend, coordinates: Array, noise: Array, rows: int) -> Array:
+    """Zero the coordinates (m, k, d) that do not pay their price. The constant is free."""
+    xp = backend.xp
+    kept = (coordinates**2 > noise * math.log(rows) / rows) | (xp.arange(coordinates.shape[2]) == 0)
+    return xp.where(kept, coordinates, xp.zeros_like(coordinates))
+
+
+def _kept(backend: Backend, coordinates: Array) -> Integers:
+    return np.count_nonzero(backend.to_host(coordinates)[:, :, 1:], axis=(1, 2))
+
+
+def _robust_steps(backend: Backend, left: Array) -> tuple[Array, Array]:
+    """Newton steps (m, 2, n) for the location and the log spread, and their variances (m, 2, 1).
+
+    Both are bounded functions of the standardized residual, so outliers pull on neither.
+    """
+    xp = backend.xp
+    precision = xp.exp(xp.clip(left[:, 1:, :], -8.0, 8.0))
+    standard = left[:, :1, :] * precision
+    unit = 2 * xp.mean(xp.abs(standard), axis=2, keepdims=True) + 1e-20
+    bounded = xp.tanh(standard / unit)
+    squared = bounded * bounded
+    flatness = 1 - squared
+    steps = xp.empty_like(left)
+    steps[:, :1, :] = bounded * (unit / xp.mean(flatness, axis=2, keepdims=True)) / precision
+    slope = 2 * xp.vecdot(bounded * flatness, standard)[:, :, None] / (unit * left.shape[2])
+    steps[:, 1:, :] = (squared - xp.mean(squared, axis=2, keepdims=True)) / (slope + 0.01)
+    return steps, xp.astype(xp.vecdot(steps, steps), xp.float64)[:, :, None] / left.shape[2]
+
+
+def _entropy(backend: Backend, noise: Array) -> Floats:
+    """Each residual's (m, 1, n) entropy under a kernel density estimate, with its price.
+
+    The estimate is made on the asinh scale, where one bandwidth suits both the core and the tails.
+    """
+    xp, rows = backend.xp, noise.shape[2]
+    centred = noise - xp.mean(noise, axis=2, keepdims=True)
+    unit = xp.mean(xp.abs(centred), axis=2, keepdims=True) + 1e-20
+    shares = backend.to_host(backend.histogram(_cells(backend, centred / unit), _CELLS))
+    density = shares @ _smoothing(rows) / _WIDTHS + 1e-30
+    entropy = np.log(backend.to_host(unit)[:, 0, 0].astype(float)) - np.vecdot(
+        shares, np.log(density)
+    )
+    return entropy + _SHAPE_PARAMETERS * math.log(rows) / 2 / rows
+
+
+_REACH = 4.8
+_WIDTHS = np.diff(np.sinh(np.linspace(-_REACH, _REACH, _CELLS + 1)))
+
+
+def _cells(backend: Backend, values: Array) -> Array:
+    """Cells (m, n), even in the asinh of values (m, 1, n)."""
+    xp = backend.xp
+    position = xp.asinh(values[:, 0, :]) * (_CELLS / 2 / _REACH) + _CELLS / 2
+    return xp.astype(xp.clip(position, 0.0, _CELLS - 0.5), xp.int32)
+
+
+@cache
+def _smoothing(rows: int) -> Floats:
+    """The matrix that spreads each cell's share over its neighbours."""
+    bandwidth = 0.4 * rows**-0.2 * _CELLS / (2 * _REACH)
+    kernel = np.exp(
+        -0.5 * np.minimum((np.subtract.outer(*[np.arange(_CELLS)] * 2) / bandwidth) ** 2, 200)
+    )
+    return kernel / kernel.sum(axis=1, keepdims=True)
