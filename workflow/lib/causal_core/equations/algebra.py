@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import sympy
@@ -19,6 +20,13 @@ class Ratio(sympy.Function):
     """A variable over a constant, which SymPy leaves together: the x/3 of 1 + (x/3)**2."""
 
     _imp_ = staticmethod(operator.truediv)
+
+
+class Hinge(sympy.Function):
+    """max(1, x), for floors and sharp breaks. SymPy's own Max is slow to build."""
+
+    is_positive = True
+    _imp_ = staticmethod(partial(np.maximum, 1))
 
 
 def law_from(line: Expr, *, in_logs: bool) -> Expr:
@@ -41,7 +49,9 @@ def tidy(law: Expr) -> Expr:
     if law.is_Pow:
         return _power(*args)
     if law.is_Mul:
-        return _product([part for arg in args for part in _split_size(arg)])
+        parts = [part for arg in args for part in _split_size(arg)]
+        flipped = [part for part in parts if part.is_Add and -1 in part.args]
+        return _product([(-1) ** len(flipped), *(-p if p in flipped else p for p in parts)])
     return law.func(*args)
 
 
@@ -90,8 +100,8 @@ def for_publication(law: Expr, problem: Problem) -> Expr:
         return sympy.sign(size) * Ratio(base, abs(size) ** (-1 / exponent)) ** exponent
 
     def publish(node: Expr) -> Expr:
-        if node.is_Add and 1 in map(abs, node.args):
-            return Add(*map(with_knee, node.args))
+        if isinstance(node, Hinge) or (node.is_Add and 1 in map(abs, node.args)):
+            return node.func(*map(with_knee, node.args))
         if isinstance(node, log):
             return _LN10 * log10(*node.args)
         if isinstance(node, exp):
@@ -114,17 +124,32 @@ def complexity_of(law: Expr) -> int:
     return sum(map(complexity_of, args)) + (len(args) - 1 if law.is_Add or law.is_Mul else 1)
 
 
+def has_tower(law: Expr) -> bool:
+    """Whether one exponential holds another. That is not physics, and its constants overflow."""
+    return any(each.args[0].has(exp) for each in law.atoms(exp))
+
+
 def variations(law: Expr, problem: Problem) -> Iterator[Expr]:
-    """Laws one step away: a part frozen at its typical value, a term gone, a power fixed or freed."""
+    """Laws one step away: a part frozen at its median, a term gone, a power fixed or freed."""
     medians = map(Float, map(np.median, problem.scaled))
     typical = dict(zip(problem.symbols, medians, strict=True))
     for symbol in sorted(law.free_symbols, key=str):
         yield tidy(law.xreplace({symbol: typical[symbol]}))
-    yield tidy(sympy.expand_mul(law))
+    whole = law.replace(Pow, lambda base, power: base ** _snapped(power))
+    yield from map(tidy, [whole, sympy.expand_mul(whole), sympy.expand_mul(law)])
     for changed in _with_one_part_changed(law, typical):
         yield tidy(changed)
     if problem.in_logs:
         yield from (tidy(law * symbol**0.01) for symbol in problem.symbols if symbol.is_positive)
+
+
+def _snapped(exponent: Expr) -> Expr:
+    """The nearest whole number or small half, if the exponent is close to one."""
+    if not exponent.is_Float:
+        return exponent
+    parts = 2 if abs(exponent) < 3 else 1
+    nearest = sympy.Rational(round(parts * float(exponent)), parts)
+    return nearest if abs(exponent - nearest) < _NEARLY_WHOLE else exponent
 
 
 def _with_one_part_changed(law: Expr, typical: dict[Expr, Expr]) -> Iterator[Expr]:
@@ -134,17 +159,20 @@ def _with_one_part_changed(law: Expr, typical: dict[Expr, Expr]) -> Iterator[Exp
             changes.append(part.xreplace(typical))
         if law.is_Add:
             changes.append(sympy.S.Zero)
-        if law.is_Pow and part.is_Float and abs(part - round(2 * part) / 2) < _NEARLY_WHOLE:
-            changes.append(sympy.Rational(int(round(2 * part)), 2))
-        if part.is_positive and not part.is_number and not isinstance(law, Pow | log):
-            if part.is_Symbol or part.is_Add or (part.is_Pow and part.exp.is_Integer):
-                changes.append(part**1.01)
+        if law.is_Pow and part.is_Float:
+            changes.append(_snapped(part))
+        has_fixed_power = part.is_Symbol or part.is_Add or (part.is_Pow and part.exp.is_Integer)
+        if has_fixed_power and part.is_positive and not isinstance(law, Pow | log | Hinge):
+            changes.append(part**1.01)
         for change in changes:
             yield law.func(*law.args[:place], change, *law.args[place + 1 :])
 
 
 def is_finite_throughout(law: Expr, problem: Problem) -> bool:
-    """Whether interval arithmetic proves the law real and finite over the inputs' whole ranges."""
+    """Whether interval arithmetic proves the law real and finite over the inputs' whole ranges.
+
+    A law fitted in logs must be positive there too.
+    """
     ranges = dict(zip(problem.symbols, map(iv.mpf, problem.ranges), strict=True))
 
     def bounds(node: Expr) -> iv.mpf:
@@ -155,6 +183,8 @@ def is_finite_throughout(law: Expr, problem: Problem) -> bool:
             value = iv.fsum(args) if node.is_Add else iv.fprod(args)
         elif node.is_Pow or isinstance(node, Ratio):
             value = args[0] ** args[1] if node.is_Pow else args[0] / args[1]
+        elif isinstance(node, Hinge):
+            value = iv.mpf([max(1, float(args[0].a)), max(1, float(args[0].b))])
         else:
             value = getattr(iv, node.func.__name__)(*args)
         if not isinstance(value, iv.mpf) or not abs(value).b < 1e300:
@@ -165,4 +195,4 @@ def is_finite_throughout(law: Expr, problem: Problem) -> bool:
         result = bounds(law)
     except ValueError:
         return False
-    return not problem.in_logs or result.a >= 0
+    return not problem.in_logs or result.a > 1e-300

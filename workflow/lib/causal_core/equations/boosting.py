@@ -1,11 +1,12 @@
 """Gradient boosting: how well any function of some variables can predict the target."""
 
 import numpy as np
+import sympy
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.metrics import r2_score
 
 from causal_core.arrays import Floats
-from causal_core.equations.power_law import PowerLaw
+from causal_core.equations.constants import residuals_of
 from causal_core.equations.problem import Problem
 
 
@@ -25,16 +26,16 @@ def boost(
 
 
 def ceiling(
-    train: Problem, test: Problem, power_law: PowerLaw, names: list[str], *, seed: int
+    train: Problem, test: Problem, law: sympy.Expr, names: list[str], *, seed: int
 ) -> float:
-    """Held-out R2 of trees on the columns `names`, grown from the power law.
+    """Held-out R2 of trees on the columns `names`, grown from `law`.
 
     Trees alone are staircases, and would fall short of any good smooth law.
     """
     names = [name for name in names if train.rows[name].nunique() > 1]
-    misses = power_law.residuals(test)
+    misses = residuals_of(law, test)
     if names:
-        features, residuals = train.rows[names].to_numpy(), power_law.residuals(train)
+        features, residuals = train.rows[names].to_numpy(), residuals_of(law, train)
         trees = boost(features, residuals, loss="squared_error", seed=seed)
         misses = misses - trees.predict(test.rows[names].to_numpy())
     return float(r2_score(test.response, test.response - misses))

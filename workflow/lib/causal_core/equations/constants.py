@@ -118,7 +118,8 @@ def round_constants(law: sympy.Expr, problem: Problem) -> sympy.Expr:
 def _round_numbers(value: float, *, is_exponent: bool) -> Iterator[sympy.Number]:
     """Numbers near `value`, simplest first."""
     if is_exponent:
-        fractions = (sympy.Rational(round(value * parts), parts) for parts in (1, 2, 3))
+        denominators = (1, 2, 3) if abs(value) < 2 else (1,)
+        fractions = (sympy.Rational(round(value * each), each) for each in denominators)
         yield from (each for each in fractions if each and abs(each - value) < 0.05)
     for digits in range(2, 13):
         number = float(f"{value:.{digits}g}")

@@ -1,5 +1,6 @@
 """The Pareto front of accuracy against complexity, and the law selected from it."""
 
+import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -15,8 +16,10 @@ from causal_core.equations.problem import Problem
 # What must be paid for, as shares of the scatter.
 _PRICE_OF_NODE = 0.005
 _PRICE_OF_LEAVING_POWER_LAW = 0.03
+_PRICE_OF_CURVED_EXPONENT = 0.03  # exp(-a/x**b) and x**(a*x) mimic anything and explain nothing
 
 _MOST_COMPLEX = 45
+_STEEPEST_POWER = 12
 _TRIAL_ROWS = 1000
 _MOST_VARIATIONS = 50
 
@@ -59,17 +62,19 @@ def refine(proposals: Iterable[sympy.Expr], problem: Problem, kind: str) -> list
         best = min(waiting, key=lambda each: each.cost)
         varied.add(best.law)
         attempt(algebra.variations(best.law, sample))
-    finished = [
-        _finish(refit(each.law, problem)[0], problem, kind) for each in pareto_front(trials)
-    ]
+    fitted = [refit(each.law, problem)[0] for each in pareto_front(trials)]
+    finished = [_finish(law, problem, kind) for law in fitted if _is_admissible(law, problem)]
     return [each for each in finished if _is_admissible(each.law, problem)]
 
 
 def pareto_front(candidates: list[Candidate]) -> list[Candidate]:
-    """Those that fit better, by at least one node's price, than every simpler one."""
+    """Those that fit notably better than every simpler one, and the one of least cost."""
     front: list[Candidate] = []
+    cheapest = min(candidates, key=lambda each: each.cost, default=None)
     for each in sorted(candidates, key=lambda each: (each.complexity, each.misfit)):
-        if each.misfit < (front[-1].misfit - _PRICE_OF_NODE if front else np.inf):
+        if each is cheapest or each.misfit < (
+            front[-1].misfit - _PRICE_OF_NODE if front else np.inf
+        ):
             front.append(each)
     return front
 
@@ -90,6 +95,7 @@ def _rank(law: sympy.Expr, residuals: Floats, problem: Problem, kind: str) -> Ca
     complexity, misfit = algebra.complexity_of(law), problem.misfit(residuals)
     freedom = sum(node.is_Float for node in sympy.preorder_traversal(law))
     cost = misfit + _PRICE_OF_NODE * complexity
+    cost += _PRICE_OF_CURVED_EXPONENT * sum(not _is_plain(each) for each in _exponents(law))
     if kind != "power_law":
         cost += _PRICE_OF_LEAVING_POWER_LAW
         freedom += complexity / 2  # the form, too, was fitted
@@ -102,8 +108,19 @@ def _is_admissible(law: sympy.Expr, problem: Problem) -> bool:
         bool(law.free_symbols)
         and not law.has(sympy.I, sympy.nan, sympy.zoo, sympy.oo, -sympy.oo, sympy.Abs)
         and algebra.complexity_of(law) <= _MOST_COMPLEX
+        and not algebra.has_tower(law)
+        and all(abs(each) <= _STEEPEST_POWER for each in _exponents(law) if each.is_number)
         and algebra.is_finite_throughout(law, problem)
     )
+
+
+def _exponents(law: sympy.Expr) -> list[sympy.Expr]:
+    return [each.exp for each in law.atoms(sympy.Pow, sympy.exp)]
+
+
+def _is_plain(exponent: sympy.Expr) -> bool:
+    """Whether an exponent is a number or a polynomial, as in a cut-off or a Gaussian."""
+    return bool(exponent.replace(algebra.Ratio, operator.truediv).is_polynomial())
 
 
 def _is_straight(residuals: Floats, problem: Problem) -> bool:

@@ -65,11 +65,11 @@ def fit_laws(
             raise unknown_name("numeric variable", name, map(str, values.columns))
     if not 0 < effort <= 1000:
         raise InputError(f"equations effort must be above 0 and at most 1000, not {effort}")
-    search = get_engine(engine)
     logged, labels = _read_descriptions(descriptions)
 
     tables: dict[str, list[dict[str, Any]]] = {name: [] for name in _COLUMNS}
     for target in targets:
+        search = get_engine(engine)
         # A seed of its own keeps a target's law the same whichever others are asked for.
         own_seed = zlib.crc32(f"{seed} {target}".encode()) >> 2
         parents, notes = _parents_of(target, edges)
@@ -117,7 +117,7 @@ def _records(
     others = sorted(name for name in train.rows if name != train.target.name)
     for inputs, names in {"parents": parents, "all": others}.items():
         if names:
-            score = ceiling(train, test, power_law, names, seed=seed)
+            score = ceiling(train, test, solution.selected.law, names, seed=seed)
             yield "ceilings", {"inputs": inputs, "r2_test": score}
     if not parents:
         return

@@ -12,10 +12,14 @@ import sympy
 from sympy import Expr
 
 from causal_core.equations.algebra import Ratio, complexity_of
+from causal_core.equations.axes import Axis
 from causal_core.equations.problem import Problem
 
 # Spellings that both LaTeX's mathematics mode and Matplotlib's mathtext accept.
-_ESCAPES = {character: "\\" + character for character in "#$%_{} "} | {
+_ESCAPES = {character: "\\" + character for character in "$%_{} "} | {
+    "#": r"{\#}",
+    '"': r'\text{"}',
+    "`": r"\text{`}",
     "\\": r"\backslash ",
     "^": r"\wedge ",
     "~": r"\sim ",
@@ -34,7 +38,7 @@ def as_text(law: Expr, problem: Problem) -> str:
         bracket="(%s)",
         fraction="%s/%s",
         power="%s**%s",
-        functions={"exp": "exp(%s)", "log10": "log(%s, 10)"},
+        functions={"exp": "exp(%s)", "log10": "log(%s, 10)", "Hinge": "Max(1, %s)"},
         groups_by_layout=False,
     ).target(law)
     # A leading minus sign would make a spreadsheet take the cell for a formula.
@@ -53,7 +57,11 @@ def as_latex(law: Expr, problem: Problem, labels: Mapping[str, str]) -> str:
         bracket=r"\left(%s\right)",
         fraction=r"\frac{%s}{%s}",
         power="%s^{%s}",
-        functions={"exp": r"\exp\left(%s\right)", "log10": r"\log_{10}\left(%s\right)"},
+        functions={
+            "exp": r"\exp\left(%s\right)",
+            "log10": r"\log_{10}\left(%s\right)",
+            "Hinge": r"\max\left(1, %s\right)",
+        },
         groups_by_layout=True,
     ).target(law)
 
@@ -66,7 +74,7 @@ def _is_plain(name: str) -> bool:
 
 
 def _as_upright_text(name: str) -> str:
-    escaped = "".join(_ESCAPES.get(each, each) for each in re.sub(r"\s", " ", name))
+    escaped = "".join(_ESCAPES.get(each, each) for each in re.sub(r"[\s\x00-\x1f\x7f]", " ", name))
     return rf"\mathrm{{{escaped}}}"
 
 
@@ -99,6 +107,10 @@ class _Printer:
         if node.is_Number:
             plain = node.is_Float or node.is_Integer
             return (self._number(float(node)), _ATOM) if plain else (str(node), _PRODUCT)
+        if _is_reciprocal(node) and isinstance(node.base, Ratio):
+            axis = self._axis(node.base.args[0])
+            knee = self._number(axis.pivot * float(node.base.args[1]))
+            return self.fraction % (knee, self.name(axis.name)), _PRODUCT
         if node.is_Mul or _is_reciprocal(node):
             return self._product(node), _PRODUCT
         if node.is_Pow:
@@ -108,7 +120,7 @@ class _Printer:
             return self._variable(node, 1)
         if isinstance(node, Ratio):
             return self._variable(node.args[0], float(node.args[1]))
-        return self.functions[node.func.__name__] % self._write(node.args[0]), _POWER
+        return self.functions[node.func.__name__] % self._write(node.args[0]), _ATOM
 
     def _sum(self, node: Expr) -> str:
         first, *others = sorted(node.args, key=_reading_order)
@@ -131,7 +143,7 @@ class _Printer:
         return self.times.join(texts)
 
     def _variable(self, symbol: Expr, knee: float) -> tuple[str, int]:
-        axis = self.problem.inputs[self.problem.symbols.index(symbol)]
+        axis = self._axis(symbol)
         text, binding = self.name(axis.name), _ATOM
         if axis.offset:
             sign = "-" if axis.offset > 0 else "+"
@@ -141,6 +153,9 @@ class _Printer:
         if axis.offset and not self.groups_by_layout:
             text = self.bracket % text
         return self.fraction % (text, self._number(axis.pivot * knee)), _PRODUCT
+
+    def _axis(self, symbol: Expr) -> Axis:
+        return self.problem.inputs[self.problem.symbols.index(symbol)]
 
     def _number(self, number: float) -> str:
         digits, power = f"{number:.11e}".split("e")

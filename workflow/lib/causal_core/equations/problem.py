@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import sympy
 
-from causal_core.arrays import Floats
+from causal_core.arrays import Booleans, Floats
 from causal_core.equations.axes import Axis, choose_axes, spread_of
 from causal_core.equations.robust import scale_of
 
@@ -73,39 +73,39 @@ class Problem:
 
 def usable_rows(
     values: pd.DataFrame, target: str, inputs: list[str], logged: set[str]
-) -> tuple[pd.DataFrame, list[str]]:
-    """The rows on which a law for `target` can be fitted, and a sentence on each loss."""
-    rows, notes = values, []
+) -> tuple[Booleans, list[str]]:
+    """Marks the rows on which a law for `target` can be fitted, and a sentence on each loss."""
+    usable, notes = np.ones(len(values), dtype=bool), []
 
-    def leave_out(lost: pd.Series, why: str) -> pd.DataFrame:
-        if lost.any():
-            notes.append(f"{lost.sum():,} of {len(values):,} rows are left out: {why}.")
-        return rows[~lost]
+    def leave_out(lost: Booleans, why: str) -> None:
+        if count := (usable & lost).sum():
+            notes.append(f"{count:,} of {len(values):,} rows are left out: {why}.")
+        usable[lost] = False
 
     for name in [target, *inputs]:
-        rows = leave_out(~np.isfinite(rows[name]), f"{name} is missing or a sentinel there")
-        if name not in logged or rows[name].min() < 0:
+        column = values[name].to_numpy()
+        leave_out(np.isnan(column), f"{name} is missing or a sentinel there")
+        if name not in logged or (column[usable] < 0).any():
             continue
-        zeros = rows[name] == 0
+        zeros = column == 0
         if name == target:
-            rows = leave_out(zeros, f"{name} is zero there, and its law is fitted in logs")
-        elif zeros.mean() <= _RARE_SHARE:
-            rows = leave_out(zeros, f"{name} is zero there, where a power of it does not hold")
-    return rows, notes
+            leave_out(zeros, f"{name} is zero there, and its law is fitted in logs")
+        elif zeros[usable].sum() <= _RARE_SHARE * usable.sum():
+            leave_out(zeros, f"{name} is zero there, where a power of it does not hold")
+    return usable, notes
 
 
 def pose(
     rows: pd.DataFrame, target: str, inputs: list[str], logged: set[str], seed: int
 ) -> tuple[Problem, Problem]:
-    """The training and test problems. The test rows' targets decide nothing but their own log."""
+    """The training and test problems."""
     drawn = rows.sample(min(len(rows), _MOST_ROWS), random_state=seed)
     held_out = max(round(_TEST_SHARE * len(drawn)), 5)
     train, test = drawn.iloc[held_out:], drawn.iloc[:held_out]
     inputs = [name for name in inputs if train[name].nunique() > 1]
     columns = {name: train[name].to_numpy() for name in [target, *inputs]}
     target_axis, *axes = choose_axes(columns, rows[list(columns)].min().to_dict(), logged)
-    ranges = tuple(
-        (axis.scaled(rows[axis.name].min()), axis.scaled(rows[axis.name].max())) for axis in axes
-    )
+    scaled = (axis.scaled(rows[axis.name].to_numpy()) for axis in axes)
+    ranges = tuple((float(values.min()), float(values.max())) for values in scaled)
     problem = Problem(train, target_axis, tuple(axes), ranges)
     return problem, replace(problem, rows=test)

@@ -6,7 +6,7 @@ import numpy as np
 import sympy
 
 from causal_core.arrays import Floats
-from causal_core.equations.algebra import law_from
+from causal_core.equations.algebra import has_tower, law_from
 from causal_core.equations.axes import spread_of
 from causal_core.equations.boosting import boost
 from causal_core.equations.engines import Engine
@@ -21,19 +21,27 @@ _WILD = 4  # in units of the scatter
 def propose(
     problem: Problem, power_law: PowerLaw, engine: Engine, *, seed: int, effort: float
 ) -> list[sympy.Expr]:
-    """Search twice: for the target itself, and for a correction to the best power law."""
+    """Search for a correction to the best power law, and for the target itself.
+
+    Idle inputs slow a search, so only one of them sees those that the power law does not use.
+    """
     shown = _rows_to_show(problem, power_law, seed)
-    meanings, features = _features(shown)
+    every = tuple(range(len(problem.inputs)))
+    useful = power_law.places or every
     views = [
-        (sympy.S.Zero, shown.response),
-        (power_law.line(problem), power_law.residuals(shown)),
+        (every, power_law.line(problem), power_law.residuals(shown)),
+        (useful, power_law.line(problem), power_law.residuals(shown)),
+        (useful, sympy.S.Zero, shown.response),
     ]
     laws = []
-    for view, (known, remainder) in enumerate(views):
+    for view, (places, known, remainder) in enumerate(views):
+        meanings, features = _features(shown, places)
         centre, spread = float(np.median(remainder)), spread_of(remainder)
         if spread < 1e-8:
             continue
         for found in engine(features, (remainder - centre) / spread, seed + view, effort):
+            if has_tower(found):
+                continue
             line = known + centre + spread * found.xreplace(meanings)
             laws.append(law_from(line, in_logs=problem.in_logs))
     return laws
@@ -50,10 +58,13 @@ def _rows_to_show(problem: Problem, power_law: PowerLaw, seed: int) -> Problem:
     return replace(sample, rows=sample.rows[misses <= limit]).head(_SEARCH_ROWS)
 
 
-def _features(problem: Problem) -> tuple[dict[sympy.Symbol, sympy.Expr], Floats]:
+def _features(
+    problem: Problem, places: tuple[int, ...]
+) -> tuple[dict[sympy.Symbol, sympy.Expr], Floats]:
     """Each input and, if it is positive, its log, scaled to one; and what each column means."""
     meanings, columns = [], []
-    for symbol, values in zip(problem.symbols, problem.scaled, strict=True):
+    for place in places:
+        symbol, values = problem.symbols[place], problem.scaled[place]
         size = float(np.median(np.abs(values))) or 1.0
         meanings.append(symbol / size)
         columns.append(values / size)

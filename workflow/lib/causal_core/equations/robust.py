@@ -50,7 +50,7 @@ def fit_linear(design: Floats, response: Floats) -> Floats:
         coefficients = coefficients + step
         if np.abs(design @ step).mean() < 1e-4 * scale:
             break
-    return coefficients
+    return np.asarray(coefficients, dtype=float)
 
 
 def interval_half_widths(design: Floats, residuals: Floats) -> Floats:

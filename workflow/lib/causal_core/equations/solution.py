@@ -5,6 +5,7 @@ from operator import attrgetter
 
 import pandas as pd
 
+from causal_core.equations.broken import broken_power_laws
 from causal_core.equations.engines import Engine
 from causal_core.equations.front import (
     Candidate,
@@ -12,7 +13,7 @@ from causal_core.equations.front import (
     power_law_candidate,
     refine,
 )
-from causal_core.equations.power_law import PowerLaw, broken_power_laws, nested_power_laws
+from causal_core.equations.power_law import PowerLaw, nested_power_laws
 from causal_core.equations.problem import LEAST_ROWS, Problem, pose, usable_rows
 from causal_core.equations.proposals import propose
 
@@ -47,7 +48,7 @@ def solve(
     """Search for `target`'s law, adding to `notes`. There is none if the rows cannot carry one."""
 
     def rows_with(inputs: list[str]) -> int:
-        return len(usable_rows(values, target, inputs, logged)[0])
+        return int(usable_rows(values, target, inputs, logged)[0].sum())
 
     if rows_with([]) < LEAST_ROWS:
         notes.append(f"An equation needs {LEAST_ROWS} usable rows; {target} has {rows_with([])}.")
@@ -60,7 +61,8 @@ def solve(
     offered = inputs
 
     while True:
-        rows, losses = usable_rows(values, target, inputs, logged)
+        usable, losses = usable_rows(values, target, inputs, logged)
+        rows = values[usable]
         if rows[target].value_counts(normalize=True).max() > 0.75:
             notes.append(f"{target} has one value in most rows, so it has no equation.")
             return None
@@ -85,11 +87,12 @@ def _search(train: Problem, test: Problem, engine: Engine, seed: int, effort: fl
     if train.inputs:
         proposals = propose(train, power_law, engine, seed=seed, effort=effort)
         candidates += refine(proposals, train, "symbolic")
-        candidates += refine(broken_power_laws(train, power_law), train, "broken_power_law")
-    selected = min(candidates, key=cost)
-    members = {id(each): each for each in [*pareto_front(candidates), baseline, selected]}
-    front = sorted(members.values(), key=attrgetter("complexity", "misfit"))
-    return Solution(train, test, front, selected, baseline, power_law)
+        candidates += refine(
+            broken_power_laws(train.head(2000), power_law), train, "broken_power_law"
+        )
+    members = dict.fromkeys([*pareto_front(candidates), baseline])
+    front = sorted(members, key=attrgetter("complexity", "misfit"))
+    return Solution(train, test, front, min(front, key=cost), baseline, power_law)
 
 
 def _remarks(solution: Solution, offered: list[str], usable: int) -> list[str]:
