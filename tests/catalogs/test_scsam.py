@@ -185,7 +185,7 @@ def test_two_snapshots_are_ingested_once_as_samples(layout, written, tmp_path):
 @pytest.mark.parametrize(
     "respell",
     [
-        lambda text: text.replace("\n", "\r\n"),
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", " \n\n"),
         lambda text: text.replace(" ", " \t ").replace("\n1", "\n  1"),
         lambda text: text[text.index("\n1") + 1 :],
@@ -200,6 +200,26 @@ def test_spacing_and_small_blocks_change_nothing(respell, runs, written, monkeyp
     assert_same(
         read_catalog(runs / "ascii").drop(columns="redshift"), whole.drop(columns="redshift")
     )
+
+
+def test_numbers_are_parsed_as_python_does(tmp_path):
+    rng = np.random.default_rng(0)
+    values = (
+        rng.choice([-1, 1], 3000)
+        * 10 ** np.r_[rng.uniform(-12, 12, 2500), rng.uniform(-320, 308, 500)]
+    )
+    odd = ["0", "-0.0", "+5", "5.", ".5", "1E+3", "1e-0", "nan", "-inf", "1e999", "0e-50"]
+    for form, tolerance in ((".6g", 0), (".14E", 0), (".18e", 5e-16), (".25f", 5e-16)):
+        cells = [format(value, form) for value in values] + odd
+        (tmp_path / "t.dat").write_text("".join(f"{2**63 - 1} 0 {cell} 9\n" for cell in cells))
+        file = lines.SnapshotFile(tmp_path / "t.dat", ["halo_index", "redshift", "x", "snap_num"])
+        [(hosts, columns)] = file.read([0], {"x": "x"})
+        np.testing.assert_allclose(columns["x"], list(map(float, cells)), rtol=tolerance)
+        assert set(hosts.tolist()) == {2**63 - 1}
+    for cell in ("-", ".", "1e", "1e+", "1.2.3", "1,5", "e5", "1-2"):
+        (tmp_path / "t.dat").write_text(f"1 0 {cell} 9\n")
+        with pytest.raises(InputError, match="in place of a number"):
+            list(lines.SnapshotFile(tmp_path / "t.dat", file.columns).read([0], {"x": "x"}))
 
 
 def assert_refused(path, scratch, message, **entry):
@@ -246,7 +266,7 @@ def test_a_truncated_text_file(kind, kept, runs, tmp_path):
         (
             "galprop",
             lambda rows: [*rows[:50], "1 2 3 x" + " 1" * 37 + "\n", *rows[50:]],
-            "line 51 has no number",
+            "line 51 holds 'x'",
         ),
     ],
 )

@@ -153,3 +153,8 @@ def test_types_and_quoted_lines_across_blocks(read, monkeypatch):
     assert table.iloc[-1].tolist() == [1.5, 7, "high", "x"]
     assert table.iloc[-2][["a", "c", "d"]].tolist() == [1.0, "2", "two\nlines"]
     assert len(table) == len(rows)
+
+
+def test_a_row_of_totals_is_no_galaxy(read):
+    with pytest.raises(InputError, match="line 4 sums up"):
+        read("name,a\nM87,1\nM31,2\nTotal,3\n")

@@ -31,7 +31,9 @@ def ingest_part(part: Part, spec: CatalogSpec, output_parquet: str | Path) -> No
     first = next(chunks)
     with (
         written_whole(output_parquet) as scratch,
-        pq.ParquetWriter(scratch, first.schema, use_dictionary=False) as writer,
+        pq.ParquetWriter(
+            scratch, first.schema, use_dictionary=False, compression="none", write_statistics=False
+        ) as writer,
     ):
         for chunk in chain([first], chunks):
             writer.write_table(chunk)

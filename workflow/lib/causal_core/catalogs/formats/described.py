@@ -76,7 +76,10 @@ def _check_whole(path: Path) -> None:
 
 def _all_lines(path: Path, request: Request) -> list[str]:
     _check_whole(path)
-    return [line.rstrip("\n") for line in chain.from_iterable(line_blocks(path, request))]
+    lines = [line.rstrip("\n") for line in chain(*line_blocks(path, request)) if line.strip()]
+    if not lines:
+        raise InputError("the table has no rows")
+    return lines
 
 
 def _read_lines(lines: list[str], dialect: str) -> Table:

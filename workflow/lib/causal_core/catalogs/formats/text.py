@@ -17,6 +17,7 @@ from causal_core.catalogs.formats.text_numbers import decimal_mark, typed
 from causal_core.errors import InputError
 
 _HEAD_ROWS = 200
+_SUMMARY = re.compile(r'(?i)[\s,;"]*(grand )?(totals?|sum|mean|average|median):?"?[\s,;|]')
 #: Formats that declare themselves, and are often named .txt, .cat or .csv.
 _SIGNATURES = {
     r"\A# %ECSV": described.read_ecsv,
@@ -69,6 +70,9 @@ def _parse(lines: list[str], first_line: int, layout: TextLayout, names: list[st
         for number, line in enumerate(lines, first_line)
         if line != layout.header and not NOT_A_ROW.match(line)
     }
+    for number, line in list(numbered.items())[-3:]:
+        if _SUMMARY.match(line):
+            raise InputError(f"line {number} sums up the other rows; delete it, or begin it with #")
     if layout.delimiter == " ":
         numbered = {number: " ".join(line.split()) + "\n" for number, line in numbered.items()}
     text = "".join(numbered.values())

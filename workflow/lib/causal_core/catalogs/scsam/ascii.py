@@ -1,5 +1,6 @@
 """The ASCII layout: a galprop and a haloprop file for each subvolume."""
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import takewhile
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from causal_core.arrays import Floats
 from causal_core.catalogs.formats.request import Request
 from causal_core.catalogs.scsam.fields import (
     FIELDS,
@@ -33,37 +35,40 @@ def read_ascii(galprop: Path, haloprop: Path, request: Request) -> Iterator[pa.T
     of_halo = {name: field.ascii for name, field in fields.items() if field.of_halo}
     of_galaxy = {name: field.ascii for name, field in fields.items() if not field.of_halo}
 
-    with place(haloprop):
-        numbers = {z: _snapshot_number(line[-1]) for z, line in halos.examples.items()}
+    numbers = {z: round(n) if math.isfinite(n) else None for z, n in halos.last_fields.items()}
     # Both files' redshifts count, so that one that ends early cannot pass for an earlier snapshot.
-    numbers |= {z: None for z in galaxies.examples if not any(same_snapshot(z, h) for h in numbers)}
+    numbers |= {
+        z: None for z in galaxies.last_fields if not any(same_snapshot(z, h) for h in numbers)
+    }
     with place(galprop):
         chosen = {str(snapshot): snapshot.choose(numbers) for snapshot in request.snapshots}
     request.found["snapshots"] = chosen
 
     for redshift in dict.fromkeys(chosen.values()):
-        halo_rows = halos.read(_spellings(halos, redshift), ["halo_index", *of_halo.values()])
-        halo_table = pa.concat_tables(halo_rows)
-        halo_columns = {name: halo_table[column].to_numpy() for name, column in of_halo.items()}
-        index = pd.Index(halo_table["halo_index"].to_numpy())
-        del halo_table
+        index, halo_columns = _read_halos(halos, redshift, of_halo)
         if not index.is_unique:
             raise InputError(
                 f"{haloprop}: halo_index {index[index.duplicated()][0]} occurs twice; "
                 "it is unique only inside a subvolume, so do not concatenate their files"
             )
-        wanted = ["halo_index", *of_galaxy.values()]
-        for chunk in galaxies.read(_spellings(galaxies, redshift), wanted):
-            rows = index.get_indexer(hosts := chunk["halo_index"].to_numpy())
+        for hosts, columns in galaxies.read(_spellings(galaxies, redshift), of_galaxy):
+            rows = index.get_indexer(hosts)
             if (rows < 0).any():
                 raise InputError(
                     f"{haloprop}: halo {hosts[np.argmin(rows)]}, which {galprop.name} refers to, "
                     "is missing; the file is truncated or from another run, so download it again"
                 )
             yield galaxy_table(
-                {name: chunk[column].to_numpy() for name, column in of_galaxy.items()}
-                | {name: values[rows] for name, values in halo_columns.items()}
+                columns | {name: cells[rows] for name, cells in halo_columns.items()}
             )
+
+
+def _read_halos(
+    halos: SnapshotFile, redshift: float, columns: dict[str, str]
+) -> tuple[pd.Index, dict[str, Floats]]:
+    indices, blocks = zip(*halos.read(_spellings(halos, redshift), columns), strict=True)
+    joined = {name: np.concatenate([block[name] for block in blocks]) for name in columns}
+    return pd.Index(np.concatenate(indices)), joined
 
 
 def _galprop_columns(path: Path) -> list[str]:
@@ -79,15 +84,8 @@ def _galprop_columns(path: Path) -> list[str]:
     return names
 
 
-def _snapshot_number(field: bytes) -> int:
-    try:
-        return int(float(field))
-    except (ValueError, OverflowError):
-        raise InputError(f"{field!r} is no snapshot number; download the file again") from None
-
-
 def _spellings(file: SnapshotFile, redshift: float) -> list[float]:
-    if found := [z for z in file.examples if same_snapshot(z, redshift)]:
+    if found := [z for z in file.last_fields if same_snapshot(z, redshift)]:
         return found
     raise InputError(
         f"{file.path}: no rows at z={redshift:.4g}, which the other file of this subvolume has; "
