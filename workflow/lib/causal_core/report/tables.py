@@ -1,6 +1,7 @@
 """The LaTeX tables, and the edge matrix for a spreadsheet."""
 
 import re
+from itertools import compress
 from pathlib import Path
 
 import pandas as pd
@@ -55,13 +56,15 @@ def _floats(
             *([r"\addtocounter{table}{-1}"] if start else []),
             rf"\caption{{{'(continued) ' if start else ''}{caption}}}",
             *([] if start else [rf"\label{{tab:{key}}}"]),
+            r"\smallskip",
+            _SHRINK_TO_FIT + "{%",
             rf"\begin{{tabular}}{{{''.join(alignments)}}}",
             r"\toprule",
             " & ".join(headings) + r" \\",
             r"\midrule",
             *(" & ".join(row) + r" \\" for row in rows[start : start + rows_per_page]),
             r"\bottomrule",
-            r"\end{tabular}",
+            r"\end{tabular}}",
             r"\end{table*}",
         ]
     return "\n".join(lines) + "\n"
@@ -95,6 +98,8 @@ def _variables(results: Results) -> str:
         ]
         for each in labels
     ]
+    used = [any(cells) for cells in zip(*rows, strict=True)]
+    columns, rows = list(compress(columns, used)), [list(compress(row, used)) for row in rows]
     return _floats(
         results, "variables", f"The variables of {latex_text(results.catalog)}.", columns, rows
     )
@@ -110,7 +115,7 @@ def _edges(results: Results, matrix: list[Row]) -> str:
         return rf"$\mathbf{{{cell.frequency:.2f}}}{sign}$"
 
     name_column = _name_column(results)
-    columns = [("Cause", name_column), ("", "@{}c@{\\ }"), ("Effect", name_column)]
+    columns = [("Cause", name_column), ("", r"@{\ }c@{\ }"), ("Effect", name_column)]
     columns += [(latex_text(results.title(entry)), "l") for entry in results.graphs]
     rows = [
         [
@@ -136,10 +141,9 @@ def _equations(results: Results, answers: list[Answer]) -> str:
         [
             answer.target.in_latex(),
             # Outside ASCII, pdflatex sets a character only as text.
-            _SHRINK_TO_FIT
-            + r"{$\displaystyle = "
+            r"$\displaystyle = "
             + re.sub(r"[^ -~]+", lambda run: rf"\text{{{latex_text(run[0])}}}", equation["latex"])
-            + r"$}\rule[-3.5ex]{0pt}{8ex}",
+            + r"$\rule[-3.5ex]{0pt}{8ex}",
             r_squared(equation["r2_test"]).replace("-", "$-$"),
             latex_text(scatter(equation, answer.target)),
         ]
@@ -151,7 +155,7 @@ def _equations(results: Results, answers: list[Answer]) -> str:
         f"The selected equations for {latex_text(results.catalog)}, in the catalog's units, "
         f"scored on held-out galaxies. Engine: {latex_text(', '.join(engines)) or 'none'}."
     )
-    columns = [("Target", _name_column(results)), ("", r"@{\ }p{0.58\textwidth}")]
+    columns = [("Target", _name_column(results)), ("", r"@{\ }l")]
     columns += [("$R^2$", "l"), ("Scatter", "l")]
     return _floats(results, "equations", caption, columns, rows, 10)
 
