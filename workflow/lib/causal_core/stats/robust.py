@@ -16,13 +16,17 @@ from causal_core.stats.smoother import EXACT, Smoother
 _FEATURE_WEIGHTS = np.array([1.0, 0.85, 0.5])[:, None]
 
 
-def shape_features(backend: Backend, residuals: Array) -> Array:
-    """Three bounded features (m, 3k, n) of residuals (m, k, n): location, spread and skew."""
+def rescaled(backend: Backend, residuals: Array) -> Array:
+    """Residuals (m, k, n) on a common scale that a few outliers, unlike the variance, leave be."""
     xp = backend.xp
-    problems, count, rows = residuals.shape
-    # The mean absolute residual, unlike the variance, is little moved by a few outliers.
-    scaled = residuals * (0.45 / (xp.mean(xp.abs(residuals), axis=2, keepdims=True) + 1e-20))
-    features = xp.empty((problems, count, 3, rows), dtype=residuals.dtype)
+    return residuals * (0.45 / (xp.mean(xp.abs(residuals), axis=2, keepdims=True) + 1e-20))
+
+
+def shape_features(backend: Backend, scaled: Array) -> Array:
+    """Three bounded features (m, 3k, n) of rescaled residuals: location, spread and skew."""
+    xp = backend.xp
+    problems, count, rows = scaled.shape
+    features = xp.empty((problems, count, 3, rows), dtype=scaled.dtype)
     bounded = xp.tanh(scaled)
     features[:, :, 0, :] = xp.clip(scaled, -3.0, 3.0)
     features[:, :, 1, :] = squared = bounded * bounded
@@ -46,11 +50,20 @@ def feature_weights(covariance: Floats) -> Floats:
     return _FEATURE_WEIGHTS * np.linalg.inv(np.linalg.cholesky(covariance + ridge * np.eye(3)))
 
 
-def weighted_chi_square_tail(statistic: Floats, covariance: Floats) -> Floats:
-    """P(|Z|^2 > statistic) for normal Z, matching three moments (Buckley and Eagleson 1988)."""
-    first = np.trace(covariance, axis1=1, axis2=2)
-    second = np.sum(covariance * covariance, axis=(1, 2)) + 1e-100
-    third = np.sum(covariance @ covariance * covariance, axis=(1, 2)) + 1e-150
+def power_traces(covariance: Floats) -> Floats:
+    """The traces (3, m) of the first three powers of symmetric matrices."""
+    square = covariance @ covariance
+    powers = (
+        covariance * np.eye(covariance.shape[1]),
+        covariance * covariance,
+        square * covariance,
+    )
+    return np.sum(powers, axis=(2, 3))
+
+
+def weighted_chi_square_tail(statistic: Floats, traces: Floats) -> Floats:
+    """P(|Z|^2 > statistic) for normal Z, from its `power_traces` (Buckley and Eagleson 1988)."""
+    first, second, third = traces + np.array([[0], [1e-100], [1e-150]])
     freedom = second**3 / third**2
     return chdtrc(freedom, np.maximum(freedom + (statistic - first) * second / third, 0))
 
@@ -72,7 +85,7 @@ class RobustTest:
         moments, fourth = np.empty((count, 6, 6)), np.empty((count, 9, 9))
         for batch, design in self.smoother.designs(given, interactions=True):
             residuals, variances[batch] = design.residuals(pairs[batch], tame=True)
-            features = shape_features(backend, residuals)
+            features = shape_features(backend, rescaled(backend, residuals))
             design.subtract(features, design.coordinates(features))
             products = features[:, :3, None, :] * features[:, None, 3:, :]
             moments[batch] = second_moments(backend, features)
@@ -84,5 +97,5 @@ class RobustTest:
         means = weights @ moments[:, :3, 3:].reshape(count, 9, 1)
         covariance = weights @ fourth @ weights.mT - means * means.mT
         statistic = (rows - rank) * np.sum(means**2, axis=(1, 2))
-        p_values = weighted_chi_square_tail(statistic, covariance)
+        p_values = weighted_chi_square_tail(statistic, power_traces(covariance))
         return statistic, np.where(variances.min(axis=1) < EXACT, np.nan, p_values)

@@ -1,0 +1,34 @@
+"""Which of two variables causes the other, under additive noise (Hoyer et al. 2009)."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from causal_core.errors import InputError
+from causal_core.independence import named_sample
+from causal_core.search.methods import check_option
+from causal_core.stats.backend import get_backend
+from causal_core.stats.residual_dependence import ResidualDependence
+from causal_core.stats.smoother import Smoother
+
+
+@dataclass(frozen=True)
+class Direction:
+    #: None if additive noise fits both ways, or neither.
+    cause: str | None
+    #: The p-value that y's residual is independent of x.
+    p_forward: float
+    #: The p-value that x's residual is independent of y.
+    p_backward: float
+
+
+def anm_direction(frame: pd.DataFrame, x: str, y: str, *, alpha: float = 0.01) -> Direction:
+    """Regress each column on the other, and see which residual is independent of its regressor."""
+    check_option("alpha", alpha)
+    sample = named_sample(frame, [x, y])
+    if not sample.scales.all():
+        raise InputError(f"{(x, y)[sample.scales.argmin()]!r} is constant, so it has no direction")
+    dependence = ResidualDependence(Smoother(sample, get_backend("cpu")))
+    forward, backward = dependence.judge([(1, (0,), (0,)), (0, (1,), (1,))]).p_value.tolist()
+    cause = None if (forward > alpha) == (backward > alpha) else x if forward > alpha else y
+    return Direction(cause, forward, backward)
