@@ -32,7 +32,7 @@ def problem_with(first="x", second="t", law=lambda x, t: x):
     x, t = random.uniform(50, 400, 300), random.uniform(7, 9, 300)
     rows = pd.DataFrame({first: x, second: t, "y": law(x, t)})
     inputs = Axis(first, "log", 100.0), Axis(second, "linear", 1.0, 8.0)
-    return Problem(rows, Axis("y", "log", 1e5), inputs, ((0.5, 4.0), (-1.0, 1.0)))
+    return Problem(rows, Axis("y", "log", 1e5), inputs, ((0.5, 4.0), (-1.0, 1.0)), gaps=(0, 0))
 
 
 def random_line(random, x, t, depth=3):

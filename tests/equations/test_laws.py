@@ -127,6 +127,14 @@ def test_zeros_and_sentinels_cost_rows_only_where_they_must():
     assert dex_from(truth, best.equation, table).max() < 0.05
 
 
+def test_a_parent_with_sentinels_stays_if_it_is_worth_the_rows():
+    table, scatter = galaxies(300, age=5)
+    table["y"] = table.age**2 * scatter
+    laws = fit(table.assign(age=table.age.where(table.index % 3 > 0)))
+    assert selected(laws).inputs == '["age"]'
+    assert "100 of 300 rows are left out: age is missing" in notes(laws)
+
+
 def test_35_rows_of_logs_give_a_line(tmp_path):
     random = np.random.default_rng(0)
     table = pd.DataFrame({"sigma": random.normal(2.4, 0.15, 35), "idle": random.normal(size=35)})
@@ -177,7 +185,9 @@ def test_mistakes_and_missing_engines_name_the_mend(options, message, monkeypatc
 def test_the_real_outflow_law_sheds_spurious_parents(reference):
     prepared = preprocess(read_catalog(reference / "galaxies/tng100_centrals.csv"), SCSAM)
     edges = arcs(["sfr", "v_disk", "m_cold", "m_strip", "sfr_1gyr"], "m_outflow")
-    best = selected(fit_laws(prepared.values, prepared.descriptions, edges, ["m_outflow"]))
+    best = selected(
+        fit_laws(prepared.values, prepared.descriptions, edges, ["m_outflow"], effort=0.3)
+    )
     table = prepared.values.query("sfr > 0")
     assert sympy.sympify(best.equation).free_symbols == set(sympy.symbols("sfr v_disk"))
     model = 1.7 * (200 / table.v_disk) ** 3 * table.sfr

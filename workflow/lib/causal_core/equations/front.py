@@ -16,6 +16,7 @@ from causal_core.equations.problem import Problem
 # What must be paid for, as shares of the scatter.
 _PRICE_OF_NODE = 0.005
 _PRICE_OF_LEAVING_POWER_LAW = 0.03
+_PRICE_OF_GAPS = 0.5  # times the share of galaxies that the law cannot describe
 _PRICE_OF_CURVED_EXPONENT = 0.03  # exp(-a/x**b) and x**(a*x) mimic anything and explain nothing
 
 _MOST_COMPLEX = 45
@@ -96,6 +97,8 @@ def _rank(law: sympy.Expr, residuals: Floats, problem: Problem, kind: str) -> Ca
     freedom = sum(node.is_Float for node in sympy.preorder_traversal(law))
     cost = misfit + _PRICE_OF_NODE * complexity
     cost += _PRICE_OF_CURVED_EXPONENT * sum(not _is_plain(each) for each in _exponents(law))
+    gaps = zip(problem.symbols, problem.gaps, strict=True)
+    cost += _PRICE_OF_GAPS * sum(gap for symbol, gap in gaps if law.has(symbol))
     if kind != "power_law":
         cost += _PRICE_OF_LEAVING_POWER_LAW
         freedom += complexity / 2  # the form, too, was fitted

@@ -29,7 +29,8 @@ class Problem:
     rows: pd.DataFrame
     target: Axis
     inputs: tuple[Axis, ...]
-    ranges: tuple[tuple[float, float], ...]  # of the scaled inputs, over the whole catalog
+    ranges: tuple[tuple[float, float], ...]  # of the scaled inputs, over all usable rows
+    gaps: tuple[float, ...]  # the share of the target's galaxies that each input lacks
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -96,16 +97,16 @@ def usable_rows(
 
 
 def pose(
-    rows: pd.DataFrame, target: str, inputs: list[str], logged: set[str], seed: int
+    rows: pd.DataFrame, target: str, gaps: dict[str, float], logged: set[str], seed: int
 ) -> tuple[Problem, Problem]:
-    """The training and test problems."""
+    """The training and test problems for the inputs that `gaps` names."""
     drawn = rows.sample(min(len(rows), _MOST_ROWS), random_state=seed)
     held_out = max(round(_TEST_SHARE * len(drawn)), 5)
     train, test = drawn.iloc[held_out:], drawn.iloc[:held_out]
-    inputs = [name for name in inputs if train[name].nunique() > 1]
+    inputs = [name for name in gaps if train[name].nunique() > 1]
     columns = {name: train[name].to_numpy() for name in [target, *inputs]}
     target_axis, *axes = choose_axes(columns, rows[list(columns)].min().to_dict(), logged)
     scaled = (axis.scaled(rows[axis.name].to_numpy()) for axis in axes)
     ranges = tuple((float(values.min()), float(values.max())) for values in scaled)
-    problem = Problem(train, target_axis, tuple(axes), ranges)
+    problem = Problem(train, target_axis, tuple(axes), ranges, tuple(gaps[name] for name in inputs))
     return problem, replace(problem, rows=test)

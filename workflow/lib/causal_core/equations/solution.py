@@ -66,7 +66,8 @@ def solve(
         if rows[target].value_counts(normalize=True).max() > 0.75:
             notes.append(f"{target} has one value in most rows, so it has no equation.")
             return None
-        solution = _search(*pose(rows, target, inputs, logged, seed), engine, seed, effort)
+        gaps = {name: 1 - rows_with([name]) / rows_with([]) for name in inputs}
+        solution = _search(*pose(rows, target, gaps, logged, seed), engine, seed, effort)
         used = solution.inputs_of(solution.selected)
         # An input that earned no place must not cost the law a notable share of the galaxies.
         if rows_with(used) < _NOTABLE_GAIN_IN_ROWS * len(rows):
