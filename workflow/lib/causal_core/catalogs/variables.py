@@ -36,7 +36,7 @@ def prepare_variable(name: str, columns: Columns, rows: Booleans, spec: CatalogS
 
     rules = spec.censored if name in spec.censored else spec.preset.get("censored", {})
     censored = np.zeros(len(values), dtype=bool)
-    if condition := rules.get(name, rules.get(origin)):
+    if condition := rules.get(name, rules.get(origin or name)):
         with place(f"censored.{name}"):
             censored = columns.condition(condition)[rows] == 1
     elif not origin and name not in rules and (spike := detached_spike(values)) is not None:

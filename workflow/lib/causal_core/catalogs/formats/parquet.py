@@ -32,7 +32,7 @@ def read_parquet(path: Path, request: Request) -> Iterator[pa.Table]:
             request.note_unit(name, elements, unit)
         rows = chunk_rows(8 * sum(math.prod(shapes[name]) for name in chosen))
         for batch in file.iter_batches(rows, columns=list(chosen), use_threads=False):
-            columns = {}
+            columns: dict[str, pa.Array] = {}
             for name, elements in chosen.items():
                 cells = batch[name]
                 flat = [cells] if elements is None else [_element(cells, i) for i in elements]

@@ -149,7 +149,7 @@ def astropy_units(header: bytes | None) -> dict[str, str]:
 
 def arrow_table(chosen: Chosen, column: Callable[[str], np.ndarray]) -> pa.Table:
     """Flatten NumPy columns of any byte order, masked or not, into an Arrow table."""
-    flat = {}
+    flat: dict[str, pa.Array] = {}
     for name, elements in chosen.items():
         cells = column(name)
         parts = (

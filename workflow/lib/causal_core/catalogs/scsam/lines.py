@@ -71,11 +71,9 @@ class SnapshotFile:
         position = self.columns.index("redshift")
         known = {0: math.nan}
         while len(text := self._load(offset)):
-            bounds = np.concatenate([[0], np.flatnonzero(text == ord("\n")) + 1]).astype(np.int32)
-            if len(bounds) == 1:
+            bounds, counts, keys = inspect_lines(text, position)
+            if not len(counts):
                 raise self._damaged(line, "breaks off without a line feed")
-            counts, keys = np.zeros((2, len(bounds) - 1), dtype=np.int64)
-            inspect_lines(text, bounds, position, counts, keys)
             if len(odd := np.flatnonzero((counts != len(self.columns)) & (counts > 0))):
                 cause = f"has {counts[odd[0]]} fields, not {len(self.columns)}"
                 raise self._damaged(line + odd[0], cause)
@@ -94,7 +92,9 @@ class SnapshotFile:
                 )
             redshifts = np.array([known[key] for key in distinct.tolist()])
             self._blocks.append(
-                _Block(offset, line, bounds, redshifts, spellings.astype(np.uint16))
+                _Block(
+                    offset, line, bounds.astype(np.int32), redshifts, spellings.astype(np.uint16)
+                )
             )
             offset, line = offset + int(bounds[-1]), line + len(counts)
         if not self.last_fields:

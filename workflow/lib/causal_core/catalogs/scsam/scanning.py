@@ -3,36 +3,71 @@
 import numba
 import numpy as np
 
-from causal_core.arrays import Floats, Integers
+from causal_core.arrays import Booleans, Floats, Integers
 
-_SPACE, _COMMENT, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _EXPONENT = b" #+-.09e"
+_LINE_FEED, _SPACE, _COMMENT, _PLUS, _MINUS, _POINT, _ZERO, _NINE, _EXPONENT = b"\n #+-.09e"
 _POWERS_OF_TEN = np.array([float(f"1e{power}") for power in range(300)])
 
 
+def inspect_lines(text: np.ndarray, position: int) -> tuple[Integers, Integers, Integers]:
+    """The bounds of the whole lines, each one's number of fields, and a hash of one field.
+
+    Comments and blank lines have no fields, and the hash 0.
+    """
+    filled, line_ends = _bit_words(text > _SPACE), _bit_words(text == _LINE_FEED)
+    bounds, counts, keys = np.zeros((3, int(np.bitwise_count(line_ends).sum()) + 1), dtype=np.int64)
+    _walk_words(text, filled, line_ends, position, bounds, counts, keys)
+    return bounds, counts[:-1], keys[:-1]
+
+
+def _bit_words(flags: Booleans) -> np.ndarray:
+    packed = np.packbits(flags, bitorder="little")
+    return np.append(packed, np.zeros(-len(packed) % 8, dtype=np.uint8)).view("<u8")
+
+
 @numba.njit(cache=True)
-def inspect_lines(
-    text: np.ndarray, bounds: Integers, position: int, counts: Integers, keys: Integers
+def _walk_words(
+    text: np.ndarray,
+    filled: np.ndarray,
+    line_ends: np.ndarray,
+    position: int,
+    bounds: Integers,
+    counts: Integers,
+    keys: Integers,
 ) -> None:
-    """Count each line's fields and hash the one at `position`. Comments and blank lines keep 0."""
-    for index in range(len(counts)):
-        line = text[bounds[index] : bounds[index + 1]]
-        if line[0] == _COMMENT:
-            continue
-        # Free of branches, so that it compiles to vector instructions.
-        count = np.int32(0)
-        following = line[1:]
-        for i in range(len(following)):
-            count = np.int32(count + ((line[i] > _SPACE) & (following[i] <= _SPACE)))
-        counts[index] = count
-        field, key = 0, 0
-        for i in range(len(following)):
-            if line[i] > _SPACE:
-                if field == position:
-                    key = key * 1099511628211 + line[i]
-                field += following[i] <= _SPACE
-                if field > position:
-                    break
-        keys[index] = key
+    """Take 64 bytes at a step, as a bit each; only the bytes of the hashed field are looked at."""
+    one, carry = np.uint64(1), np.uint64(0)
+    line, count, key = 0, 0, 0
+    for word in range(len(filled)):
+        starts, ends = filled[word] & ~(filled[word] << one | carry), line_ends[word]
+        carry = filled[word] >> np.uint64(63)
+        while True:
+            before_end = ~ends & (ends - one)
+            fields = starts & before_end
+            found = _count_bits(fields)
+            if count <= position < count + found:
+                for _ in range(position - count):
+                    fields &= fields - one
+                at = 64 * word + _count_bits(~fields & (fields - one))
+                while at < len(text) and text[at] > _SPACE:
+                    key, at = key * 1099511628211 + text[at], at + 1
+            count += found
+            if not ends:
+                break
+            if text[bounds[line]] != _COMMENT:
+                counts[line], keys[line] = count, key
+            line, count, key = line + 1, 0, 0
+            bounds[line] = 64 * word + _count_bits(before_end) + 1
+            starts, ends = starts & ~before_end, ends & (ends - one)
+
+
+@numba.njit(cache=True)
+def _count_bits(word: np.uint64) -> int:
+    """The compiler turns this loop into one instruction."""
+    count = 0
+    while word:
+        word, count = word & (word - np.uint64(1)), count + 1
+    return count
 
 
 @numba.njit(cache=True)
@@ -64,7 +99,7 @@ def parse_lines(
                 else:
                     power += 1
                 at += one
-            valid = at > first
+            valid = bool(at > first)
             if text[at] == _POINT:
                 at += one
                 while _ZERO <= text[at] <= _NINE:
@@ -77,10 +112,10 @@ def parse_lines(
                 exponent, first = 0, at
                 while _ZERO <= text[at] <= _NINE:
                     exponent, at = min(exponent * 10 + text[at] - _ZERO, 9999), at + one
-                power, valid = power + sign * exponent, valid and at > first
+                power, valid = power + sign * exponent, valid and bool(at > first)
             while text[at] > _SPACE:
                 at, valid = at + one, False
-            power *= mantissa > 0
+            power = power if mantissa else 0
             if not valid or abs(power) > (22 if mantissa < 10**15 else 280):
                 value = np.nan
             elif power < 0:
