@@ -7,13 +7,12 @@ retries: 2
 keep-going: true
 latency-wait: 60
 slurm-init-seconds-before-status-checks: 10
-software-deployment-method: conda
 set-threads:
   discover_edges: 1
 
 __use_yte__: true
 __definitions__:
-  - import os
+  - import os, shutil
   - |
     os.environ["GALCAUSE_DEFAULTS"] = """
     backend: gpu
@@ -21,3 +20,7 @@ __definitions__:
     equations: {engine: pysr}
     execution: {environment: current, replicates_per_job: 250}
     """
+
+# For PySR's environment. Without conda, asking for it would stop every job.
+?if shutil.which("conda"):
+  software-deployment-method: conda

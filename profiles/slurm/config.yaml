@@ -7,7 +7,6 @@ retries: 2
 keep-going: true
 latency-wait: 60
 slurm-init-seconds-before-status-checks: 10
-software-deployment-method: conda
 set-threads:
   discover_edges: 4
 
@@ -15,9 +14,13 @@ set-threads:
 # file instead, and is dropped whenever --config is given.
 __use_yte__: true
 __definitions__:
-  - import os
+  - import os, shutil
   - |
     os.environ["GALCAUSE_DEFAULTS"] = """
     equations: {engine: pysr}
     execution: {environment: current, replicates_per_job: 100}
     """
+
+# For PySR's environment. Without conda, asking for it would stop every job.
+?if shutil.which("conda"):
+  software-deployment-method: conda

@@ -23,8 +23,9 @@ def edges(frame, **settings):
 
 @pytest.mark.parametrize("scheme", ["subsample", "bootstrap"])
 def test_the_true_arcs_are_selected(collider, scheme):
-    arcs = edges(collider, scheme=scheme).query("directed")
-    assert {"ac", "bc", "cd"} <= set(arcs["source"] + arcs["target"]) <= {"ac", "bc", "cd", "ae"}
+    arcs = edges(collider.drop(columns="e"), scheme=scheme).query("selected")
+    assert set(arcs["source"] + arcs["target"]) == {"ac", "bc", "cd"}
+    assert arcs["directed"].all()
 
 
 def test_the_seed_decides_the_result_and_the_tables_order_does_not(collider):

@@ -23,6 +23,7 @@ class Project:
 
     folder: Path
     snakefile: Path = ROOT / "Snakefile"
+    process: psutil.Popen | None = None
 
     @classmethod
     def start(cls, folder, **config):
@@ -51,9 +52,11 @@ class Project:
         command += ["--snakefile", self.snakefile, *arguments]
         with (self.folder / "output.txt").open("w") as output:
             process = psutil.Popen(command, cwd=self.folder, stdout=output, stderr=output)
+        self.process = process
         try:
             yield process
         finally:
+            self.process = None
             if process.poll() is None:
                 for member in [*process.children(recursive=True), process]:
                     member.kill()
@@ -77,10 +80,11 @@ class Project:
     def output(self):
         return (self.folder / "output.txt").read_text()
 
-    def wait_for(self, condition, timeout=180):
+    def wait_for(self, condition, timeout=90):
         deadline = time.monotonic() + timeout
         while not (found := condition()):
             assert time.monotonic() < deadline, self.output
+            assert not self.process or self.process.poll() is None, self.output
             time.sleep(0.01)
         return found
 

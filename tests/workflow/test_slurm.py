@@ -18,7 +18,7 @@ TEST_CLUSTER = (
 DASK = {
     "dask": "slurm",
     "dask_jobs": 2,
-    "dask_options": {"cores": 1, "interface": "lo", "worker_extra_args": ["--no-dashboard"]},
+    "dask_options": {"cores": 1, "interface": "lo"},
 }
 
 
@@ -59,7 +59,7 @@ def test_the_gpu_profiles_searches_receive_a_gpu(unsearched, long_run, queue, ro
     unsearched.run(EDGES, "--profile", root / "slurm-gpu", *TEST_CLUSTER)
     (job,) = queue()
     assert (job["Partition"], job["TresPerJob"][-5:]) == ("gpu", "gpu:1")
-    assert job["GRES"].startswith("gpu:1")
+    assert job["JOB_GRES"] == "gpu:1"
     assert "GPU 0" in unsearched.read("toy/logs/discover_edges.pc.0-600.log")
     assert unsearched.read("toy/pc/edges.csv") == long_run.read("toy/pc/edges.csv")
 

@@ -1,6 +1,7 @@
 """Dask clusters for a job's replicates. Leaving the block releases the workers."""
 
 import os
+import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -43,7 +44,7 @@ def dask_client(
                 client = Client(where, **options)
         except (OSError, RuntimeError, TypeError, ValueError) as error:
             raise InputError(
-                f"execution.dask: cannot start on {where}; check dask_options ({error})"
+                f"execution.dask: cannot start on {where}; check dask_options and `slurm` ({error})"
             ) from error
         yield stack.enter_context(client)
 
@@ -75,9 +76,13 @@ def _slurm_cluster(stack: ExitStack, execution: Mapping[str, Any], logs: Path) -
     cluster = stack.enter_context(
         SLURMCluster(**{**defaults, **options, "scheduler_options": scheduler})
     )
+    # Dask would wait for ever for workers that the queue refuses.
+    trial = subprocess.run(
+        ["sbatch", "--test-only"], input=cluster.job_script(), capture_output=True, text=True
+    )
+    if trial.returncode:
+        raise RuntimeError(trial.stderr.strip())
     cluster.scale(jobs=jobs)
-    # Awaiting the cluster waits for sbatch, and raises if the queue refused the jobs.
-    cluster.sync(cluster._correct_state)
     # Workers that die, or reach their walltime, are replaced.
     cluster.adapt(minimum_jobs=jobs, maximum_jobs=jobs)
     return cluster

@@ -21,9 +21,11 @@ _SECONDS_BETWEEN_PROGRESS = 10
 
 @dataclass(frozen=True)
 class Job:
-    """A running job's way to the user."""
+    """A running job, and its way to the user."""
 
     subject: str
+    threads: int
+    log: Path
     console: TextIO
 
     def say(self, text: str, prefix: str = "") -> None:
@@ -45,8 +47,9 @@ class Job:
 def logged(snakemake: Any) -> Iterator[Job]:
     """Send all output to the rule's log, and end on a user's mistake with one line."""
     catalog = snakemake.wildcards.get("catalog")
-    job = Job(f"catalog {catalog}" if catalog else snakemake.rule, os.fdopen(os.dup(2), "w"))
-    with Path(snakemake.log[0]).open("w") as log:
+    subject = f"catalog {catalog}" if catalog else snakemake.rule
+    job = Job(subject, snakemake.threads, Path(snakemake.log[0]), os.fdopen(os.dup(2), "w"))
+    with job.log.open("w") as log:
         os.dup2(log.fileno(), 1)
         os.dup2(log.fileno(), 2)
     # A scheduler's SIGTERM must unwind too, to remove scratch files and release Dask's workers.

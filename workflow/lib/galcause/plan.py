@@ -1,6 +1,5 @@
 """What the rules ask of the config: which files to make, from which, with which settings."""
 
-import shutil
 from collections.abc import Mapping
 from typing import Any
 
@@ -103,11 +102,6 @@ class Plan:
 
     def engine_environment(self, wildcards: Any) -> str | None:
         equations = self.config["equations"]
-        # Without conda the job runs all the same, and says how to get PySR if that is missing.
-        if (
-            equations["engine"] == "pysr"
-            and self.analysis(wildcards).targets
-            and shutil.which("conda")
-        ):
+        if equations["engine"] == "pysr" and self.analysis(wildcards).targets:
             return equations["environment"] or str(ROOT / "envs/pysr.yaml")
         return self.environment

@@ -3,14 +3,14 @@
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that the thread limit covers it)
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from causal_core.discovery import ScreeningWarning, discover
 from causal_core.errors import TooFewRowsError
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 #: Draws travel with their tasks, so this bounds what a Dask scheduler holds at once.
 _BYTES_IN_FLIGHT = 2**28
+#: Finding the loaded libraries takes longer than a small search, so it is done once.
+_thread_pools = cache(ThreadpoolController)
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Search:
 
     def run(self, index: int, rows: pd.DataFrame, seed: int) -> Replicate:
         # One BLAS thread: sums then have one order, whatever the machine's number of cores.
-        with threadpool_limits(1), warnings.catch_warnings():
+        with _thread_pools().limit(limits=1), warnings.catch_warnings():
             warnings.simplefilter("ignore", ScreeningWarning)
             try:
                 graph = discover(

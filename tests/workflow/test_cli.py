@@ -1,0 +1,38 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from galcause.cli import main
+from galcause.config import resolve
+
+
+def test_init_alone_writes_a_config_that_runs_the_demo(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    main(["init"])
+    assert resolve(yaml.safe_load(Path("galcause.yaml").read_text())) == resolve({})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"), [([], "exists"), (["--force", "absent.fits"], "absent.fits")]
+)
+def test_init_does_not_lose_a_config(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("galcause.yaml").write_text("seed: 7\n")
+    with pytest.raises(SystemExit, match=f"^error: .*{message}"):
+        main(["init", *arguments])
+    assert Path("galcause.yaml").read_text() == "seed: 7\n"
+
+
+def test_run_takes_the_config_from_init_and_a_packaged_profile(
+    start_project, tmp_path, monkeypatch
+):
+    start_project(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    main(["init", "--force", "toy.csv"])
+    command = [Path(sys.executable).with_name("galcause"), "run", "discover", "-n"]
+    shown = subprocess.run([*command, "--profile", "slurm-gpu"], capture_output=True, text=True)
+    assert shown.returncode == 0, shown.stderr
+    assert "input: toy.csv" in shown.stdout
+    assert "gpu=1" in shown.stdout
