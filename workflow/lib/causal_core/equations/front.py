@@ -3,6 +3,7 @@
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass
+from math import comb, log
 
 import numpy as np
 import sympy
@@ -92,7 +93,7 @@ def _finish(law: sympy.Expr, problem: Problem, kind: str) -> Candidate:
 
 
 def _rank(law: sympy.Expr, residuals: Floats, problem: Problem, kind: str) -> Candidate:
-    """Charge for complexity, and as in Schwarz's criterion for what could be fitting noise."""
+    """Charge for complexity, and for luck as in the extended BIC of Chen and Chen (2008)."""
     complexity, misfit = algebra.complexity_of(law), problem.misfit(residuals)
     freedom = sum(node.is_Float for node in sympy.preorder_traversal(law))
     cost = misfit + _PRICE_OF_NODE * complexity
@@ -102,7 +103,8 @@ def _rank(law: sympy.Expr, residuals: Floats, problem: Problem, kind: str) -> Ca
     if kind != "power_law":
         cost += _PRICE_OF_LEAVING_POWER_LAW
         freedom += complexity / 2  # the form, too, was fitted
-    cost += freedom * np.log(len(problem)) / (2 * max(len(problem) - freedom - 1, 1))
+    luck = freedom * log(len(problem)) / 2 + log(comb(len(problem.inputs), len(law.free_symbols)))
+    cost += luck / max(len(problem) - freedom - 1, 1)
     return Candidate(law, complexity, misfit, cost, kind)
 
 

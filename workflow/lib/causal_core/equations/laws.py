@@ -124,6 +124,7 @@ def _records(
 
     for member in solution.front:
         residuals = residuals_of(member.law, test)
+        r2_test = r2_score(test.response, test.response - residuals)
         latex = as_latex(member.law, train, labels)
         unit = 1 / np.log(10) if train.in_logs else train.target.pivot
         yield (
@@ -133,7 +134,7 @@ def _records(
                 "engine": engine,
                 "equation": as_text(member.law, train),
                 "complexity": member.complexity,
-                "r2_test": r2_score(test.response, test.response - residuals),
+                "r2_test": r2_test,
                 "selected": member is solution.selected,
                 "kind": member.kind,
                 "inputs": json.dumps(solution.inputs_of(member)),
@@ -148,6 +149,8 @@ def _records(
             for exponent in power_law.exponents(train):
                 yield "power_laws", {**exponent, "latex": latex}
         if member is solution.selected:
+            if r2_test <= 0:
+                yield "notes", {"note": "The equation does not beat the held-out galaxies' mean."}
             observed = test.rows[test.target.name].to_numpy()
             predicted = (
                 observed / np.exp(residuals) if train.in_logs else observed - residuals * unit

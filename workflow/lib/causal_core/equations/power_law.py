@@ -10,6 +10,7 @@ from causal_core.arrays import Floats
 from causal_core.equations.problem import Problem
 from causal_core.equations.robust import fit_linear, interval_half_widths
 
+_MOST_INPUTS = 10
 _FORMS = {
     ("log", "log"): "power",
     ("log", "log1p"): "softened",
@@ -61,14 +62,15 @@ class PowerLaw:
 
 
 def nested_power_laws(problem: Problem) -> list[PowerLaw]:
-    """From all inputs down to a constant, each time without the input that is missed least."""
+    """Down to a constant, each time without the input that is missed least."""
     laws = [PowerLaw.fit(problem, tuple(range(len(problem.inputs))))]
-    sample = problem.head(2000)
     while places := laws[-1].places:
-        fewer = [PowerLaw.fit(sample, places[:at] + places[at + 1 :]) for at in range(len(places))]
-        best = min(fewer, key=lambda law: sample.misfit(law.residuals(sample)))
-        laws.append(PowerLaw.fit(problem, best.places))
-    return laws
+        law = laws[-1]
+        widths = interval_half_widths(design_of(problem, places), law.residuals(problem))
+        weakest = np.argsort(-np.arctan2(widths, np.abs(law.coefficients))[1:], kind="stable")[:3]
+        fewer = [PowerLaw.fit(problem, places[:at] + places[at + 1 :]) for at in weakest]
+        laws.append(min(fewer, key=lambda each: problem.misfit(each.residuals(problem))))
+    return [law for law in laws if len(law.places) <= _MOST_INPUTS]
 
 
 def design_of(problem: Problem, places: tuple[int, ...]) -> Floats:
