@@ -52,11 +52,13 @@ def run_task(
     threads: int = 1,
     warm: bool = False,
     limit: float = 0,
+    compiles: bool = False,
 ) -> Outcome:
     """Call `module:function` on each table. Those of `peers.tasks` run in the peers' environment.
 
     If `warm`, an untimed call on a small table comes first, and quick calls are repeated.
-    A call is stopped after `limit` seconds, unless that is 0.
+    A call is stopped after `limit` seconds, unless that is 0. If it `compiles`, Numba starts with
+    an empty cache, as after installing.
     """
     environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads))
     environment["PYTHONPATH"] = str(_HERE.parent)
@@ -65,6 +67,8 @@ def run_task(
         environment["JAVA_HOME"] = _java_home()
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
+        if compiles:
+            environment["NUMBA_CACHE_DIR"] = scratch
         # NumPy's format, unlike a pickle, is the same in both environments.
         for number, frame in enumerate(frames):
             np.save(folder / f"{number}.npy", frame.to_numpy(dtype=float))

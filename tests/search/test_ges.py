@@ -7,7 +7,14 @@ from causal_core.graph.orientation import cpdag_of
 from causal_core.search.ges import best_class
 from causal_core.stats.linear import LinearBic
 from causal_core.stats.sample import Sample
-from graph_oracles import equivalent_dags, gaussian_bic, is_acyclic, linear_table, random_dag
+from graph_oracles import (
+    equivalent_dags,
+    gaussian_bic,
+    is_acyclic,
+    linear_table,
+    pair_set,
+    random_dag,
+)
 
 
 def test_the_exact_covariance_gives_the_true_class():
@@ -34,16 +41,16 @@ def test_no_member_of_the_result_gains_by_adding_removing_or_turning_an_arc():
                 assert not is_acyclic(changed) or gaussian_bic(frame, changed) < best + 1e-4
 
 
-def test_a_score_with_only_local_values_gives_the_same_class():
-    class Plain:
-        def __init__(self, score):
-            self.local = score.local
-
+def test_an_exact_relation_gets_the_effect_that_makes_the_sparsest_graph():
     rng = np.random.default_rng(2)
-    for _ in range(10):
-        score = LinearBic(Sample.of(linear_table(rng, random_dag(rng, 10, 4), 300).to_numpy().T))
-        free = Constraints.none(10)
-        assert np.array_equal(best_class(Plain(score), free), best_class(score, free))
+    for _ in range(20):
+        u, w, a, b, d = rng.normal(size=(5, 3000))
+        a += rng.uniform(0.5, 2) * u
+        b += rng.uniform(0.5, 2) * u + rng.uniform(0.5, 2) * w
+        c = a + rng.choice([-1, 1]) * rng.uniform(0.5, 2) * b
+        frame = pd.DataFrame({"u": u, "w": w, "a": a, "b": b, "c": c, "d": c + d})
+        found = pair_set(cc.discover(frame, "ges").edges())
+        assert found >= {"a-u", "b-u", "b-w", "a-c", "b-c", "c-d"}
 
 
 def test_a_large_clique_is_completed_without_listing_its_subsets():

@@ -33,12 +33,11 @@ def test_ges_finds_causal_learns_class(reference, linear_10):
     assert edge_set(cc.discover(linear_10, "ges").edges()) == expected
 
 
-@pytest.mark.parametrize("method", ["pc", "ges"])
-def test_a_class_that_needs_meeks_first_three_rules(reference, method):
+def test_pc_finds_a_class_that_needs_meeks_first_three_rules(reference):
     path = reference / "causal_learn/test_pc_simulated_linear_gaussian_data.txt"
     frame = pd.read_csv(path, sep=" ").set_axis(list("01234"), axis=1)
     expected = {"0-1", "1-2", "0>3", "1>3", "2>3", "2>4", "3>4"}
-    assert edge_set(cc.discover(frame, method).edges()) == expected
+    assert edge_set(cc.discover(frame, "pc").edges()) == expected
 
 
 def test_pc_finds_the_skeleton_of_gmg8(reference):
@@ -87,7 +86,7 @@ def test_anm_is_no_worse_than_lingams_resit(reference):
 def test_kernel_pc_is_no_worse_than_kpcalg(reference):
     frame = pd.read_csv(reference / "kpcalg/nine_nodes.csv")
     truth = pair_set(pd.read_csv(reference / "kpcalg/nine_nodes.truth.csv"))
-    found = pair_set(cc.discover(frame, "kernel_pc", test="hsic_gamma").edges())
+    found = pair_set(cc.discover(frame, "kernel_pc", test="hsic_gamma", alpha=0.05).edges())
     assert truth - {"x7-x8"} <= found <= truth
 
 

@@ -1,8 +1,5 @@
 """Agreement with independent implementations on random problems."""
 
-import os
-import shutil
-
 import causal_core as cc
 import numpy as np
 import pytest
@@ -14,14 +11,12 @@ from causal_core.stats.sample import Sample
 from graph_oracles import gaussian_bic, linear_table, random_dag
 from peers import run_task
 
-pytestmark = pytest.mark.system
+pytestmark = [pytest.mark.system, pytest.mark.usefixtures("uv")]
 PROBLEMS = 60
 
 
 def solved_by(peer, noise):
     """Pairs of a random table and the peer's answer on it."""
-    if not shutil.which("uv"):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("the peers are installed with uv")
     rng = np.random.default_rng(0)
     dags = [random_dag(rng, rng.integers(5, 14), rng.uniform(1.5, 4)) for _ in range(PROBLEMS)]
     frames = [linear_table(rng, dag, rng.choice([200, 1000, 3000]), noise) for dag in dags]

@@ -100,9 +100,8 @@ def _poll(
     sets, holding = np.zeros(len(pairs), dtype=int), np.zeros((len(pairs), size), dtype=int)
     for first in range(0, len(pairs), _PAIRS_PER_BATCH):
         batch = slice(first, first + _PAIRS_PER_BATCH)
-        sets[batch], holding[batch] = _count_sets(
-            skeleton, test, *divmod(pairs[batch], size), alpha
-        )
+        ends = np.divmod(pairs[batch], size)
+        sets[batch], holding[batch] = _count_sets(skeleton, test, ends[0], ends[1], alpha)
     return sets[pair_of_triple], holding[pair_of_triple, z]
 
 

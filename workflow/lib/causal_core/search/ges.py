@@ -5,7 +5,8 @@ greedy search"; the turning phase, which mends their errors on finite samples, i
 Bühlmann (2012).
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,11 +17,15 @@ from causal_core.graph.knowledge import Constraints
 from causal_core.graph.orientation import cpdag_of, directed_paths
 from causal_core.search.ges_families import Families, best_toggle
 from causal_core.stats.choices import make_score
+from causal_core.stats.linear import linear_relations
 from causal_core.stats.protocols import Score
 from causal_core.stats.sample import Sample
 
 #: In nats; anything smaller is rounding.
 _LEAST_GAIN = 1e-6
+#: Scores of exact relations are rounded far more coarsely.
+_LEAST_RESTART_GAIN = 0.5
+_MOST_RELATIONS = 8
 
 
 def search(
@@ -28,12 +33,21 @@ def search(
 ) -> Structure:
     """GES draws no random numbers, so `seed` has no effect."""
     scorer = make_score(score, sample, penalty=penalty, backend=backend)
-    return Structure(best_class(scorer, constraints))
+    best, settled = best_class(scorer, constraints), constraints
+    # An exact relation scores alike whichever member is its effect, and no single step leads
+    # from one choice to another. So climb with each choice fixed, and then set it free.
+    relations = [[variable, *others] for variable, others in linear_relations(sample).items()]
+    for members in relations[:_MOST_RELATIONS]:
+        for choice in _with_each_as_effect(settled, members):
+            arcs = best_class(scorer, constraints, extend_to_dag(best_class(scorer, choice))[0])
+            if _total(scorer, arcs) > _total(scorer, best) + _LEAST_RESTART_GAIN:
+                best, settled = arcs, choice
+    return Structure(best)
 
 
-def best_class(score: Score, constraints: Constraints) -> Booleans:
-    """Climb from the required arcs through the three phases, until none improves the score."""
-    climb = _Climb(score, constraints)
+def best_class(score: Score, constraints: Constraints, start: Booleans | None = None) -> Booleans:
+    """Climb through the three phases, from a DAG or the required arcs, until none gains."""
+    climb = _Climb(score, constraints, constraints.required if start is None else start)
     improved = True
     while improved:
         climb.repeat(climb.insert)
@@ -41,18 +55,35 @@ def best_class(score: Score, constraints: Constraints) -> Booleans:
     return climb.arcs
 
 
+def _with_each_as_effect(constraints: Constraints, members: list[int]) -> Iterator[Constraints]:
+    for effect in members:
+        required = constraints.required.copy()
+        required[members, effect] = True
+        required[effect, effect] = False
+        allowed = constraints.allowed & ~required.T
+        if (required <= allowed).all() and _is_acyclic(required):
+            yield replace(constraints, allowed=allowed, required=required)
+
+
+def _is_acyclic(dag: Booleans) -> bool:
+    return len(extend_to_dag(dag)[1]) == len(dag)
+
+
+def _total(score: Score, arcs: Booleans) -> float:
+    families = enumerate(extend_to_dag(arcs)[0].T)
+    return sum(score.local(y, tuple(parents.nonzero()[0].tolist())) for y, parents in families)
+
+
 class _Climb:
     """The current class, and the operators on it. Each returns None if it cannot gain."""
 
-    def __init__(self, score: Score, constraints: Constraints) -> None:
-        self._allowed, self._removable = (
-            constraints.allowed.T.copy(),
-            ~constraints.required.T.copy(),
-        )
+    def __init__(self, score: Score, constraints: Constraints, start: Booleans) -> None:
+        self._allowed = np.ascontiguousarray(constraints.allowed.T)
+        self._removable = np.ascontiguousarray(~constraints.required.T)
         one_way_bans = (constraints.allowed != constraints.allowed.T).any()
         self._knowledge = constraints if one_way_bans else None
-        self.arcs = cpdag_of(constraints.required, self._knowledge)
-        self._families = Families(score, constraints.allowed)
+        self.arcs = cpdag_of(start, self._knowledge)
+        self._families = Families(score, len(start))
         self._families.update(self.arcs, None)
         self._seen = {np.packbits(self.arcs).tobytes()}
 
@@ -99,7 +130,7 @@ class _Climb:
         for i in np.argsort(-gains.round(6), kind="stable")[: np.sum(gains > _LEAST_GAIN)]:
             if (dag := self._member(rows[i], their_rows[i])) is not None:
                 dag[ys[i], xs[i]], dag[xs[i], ys[i]] = False, True
-                if len(extend_to_dag(dag)[1]) == len(dag):
+                if _is_acyclic(dag):
                     return dag
         return None
 

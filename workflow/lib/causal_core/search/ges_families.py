@@ -12,7 +12,6 @@ import numpy as np
 from numba import njit
 
 from causal_core.arrays import Booleans, Floats, Integers
-from causal_core.stats.linear import LinearBic
 from causal_core.stats.protocols import Score
 
 #: A clique of k neighbours holds 2^k smaller ones. Past this many, only the operators with an
@@ -23,13 +22,12 @@ _MOST_CLIQUES = 512
 class Families:
     """A growing table with a row per family, of which `current` lists those of the class."""
 
-    def __init__(self, score: Score, allowed: Booleans) -> None:
-        size = len(allowed)
-        self._score, self._allowed = score, allowed
+    def __init__(self, score: Score, size: int) -> None:
+        self._score = score
         self._rows: dict[tuple[int, tuple[int, ...]], int] = {}
         self._rows_of_child: list[list[int]] = [[] for _ in range(size)]
         self.current = np.zeros(0, dtype=np.int64)
-        self.child = np.zeros(4 * size + 1, dtype=np.int64)
+        self.child: Integers = np.zeros(4 * size + 1, dtype=np.int64)
         self.parents = np.zeros((len(self.child), size), dtype=bool)
         #: The change in score when a variable joins the parents, or leaves them.
         self.changes = np.zeros((len(self.child), size))
@@ -39,11 +37,10 @@ class Families:
         if (row := self._rows.get((child, parents))) is None:
             row = self._rows[child, parents] = len(self._rows)
             if row == len(self.child):
-                self.child, self.parents, self.changes = (
-                    np.concatenate([table, np.zeros_like(table)])
-                    for table in (self.child, self.parents, self.changes)
-                )
-            self.child[row], self.changes[row] = child, self._score_changes(child, parents)
+                self.child = np.pad(self.child, (0, row))
+                self.parents = np.pad(self.parents, ((0, row), (0, 0)))
+                self.changes = np.pad(self.changes, ((0, row), (0, 0)))
+            self.child[row], self.changes[row] = child, self._score.changes(child, parents)
             for parent in parents:
                 self.parents[row, parent] = True
         return row
@@ -60,15 +57,6 @@ class Families:
                 for clique in _cliques(arcs, neighbours)
             ]
         self.current = np.fromiter(chain.from_iterable(self._rows_of_child), dtype=np.int64)
-
-    def _score_changes(self, child: int, parents: tuple[int, ...]) -> Floats:
-        if isinstance(self._score, LinearBic):
-            return self._score.changes(child, parents)
-        changes = np.full(len(self._allowed), -np.inf)
-        base = self._score.local(child, parents)
-        for other in np.flatnonzero(self._allowed[:, child]).tolist():
-            changes[other] = self._score.local(child, tuple(sorted({*parents} ^ {other}))) - base
-        return changes
 
 
 def _cliques(arcs: Booleans, members: list[int]) -> list[tuple[int, ...]]:

@@ -38,6 +38,8 @@ def search(
 
 def causal_order(sample: Sample, constraints: Constraints, device: Backend) -> list[int]:
     """The variables, causes first: take the most exogenous, regress it out, and repeat."""
+    if sample.variables < 2:
+        return list(range(sample.variables))
     residuals = Residuals(sample, device)
     evidence = np.abs(sample.correlation) * DETERMINED
     left, determined = np.ones(sample.variables, dtype=bool), np.zeros(sample.variables, dtype=bool)

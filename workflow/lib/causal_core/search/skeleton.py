@@ -12,9 +12,10 @@ from causal_core.graph.knowledge import Constraints
 from causal_core.search.questions import first_cursors, next_subsets, ranked_neighbours, remembered
 from causal_core.stats.protocols import IndependenceTest
 
-#: Neighbours' subsets grow exponentially, so at a hub only the likeliest of each size are tried.
-#: These bounds leave the search exhaustive up to 11 neighbours with a costly test, 16 with a cheap.
-_COSTLY_SETS, _CHEAP_WORK = 252, 2**22
+#: Neighbours' subsets grow exponentially, so at a hub only the likeliest of each size are tried:
+#: all of them up to 11 neighbours with a costly test, and up to 16 with a cheap one, whose work
+#: is taken as (size + 4)^3. Where hubs abound, the work on a whole level is bounded too.
+_COSTLY_SETS, _CHEAP_WORK_PER_END, _CHEAP_WORK_PER_LEVEL = 252, 2**24, 2**31
 _LARGEST_BATCH = 2**16
 
 
@@ -80,8 +81,10 @@ def _separate(skeleton: Skeleton, x: Integers, y: Integers, depth: int, alpha: f
     candidates = adjacent if depth else np.zeros_like(adjacent)
     ranked, counts = ranked_neighbours(candidates, skeleton.affinity, x, y)
     cursors, live = first_cursors(len(x), depth), np.arange(len(x))
-    tried, most = 0, _CHEAP_WORK // max(depth, 1) ** 3 + 1 if test.cheap else _COSTLY_SETS
-    while len(live) and tried < most:
+    work_per_set = (depth + 4) ** 3 if test.cheap else 0
+    most = _CHEAP_WORK_PER_END // work_per_set + 1 if test.cheap else _COSTLY_SETS
+    tried = work = 0
+    while len(live) and tried < most and work < _CHEAP_WORK_PER_LEVEL:
         # An edge that has outlived many sets will probably outlive them all: ask more at once.
         quota = 2 + 8 * tried if test.cheap else 1 + tried // 4
         quota = max(1, min(quota, most - tried, _LARGEST_BATCH // len(live)))
@@ -90,7 +93,7 @@ def _separate(skeleton: Skeleton, x: Integers, y: Integers, depth: int, alpha: f
         if len(hits := np.flatnonzero(p_values > alpha)):
             _record(skeleton, x[owners[hits]], y[owners[hits]], sets[hits], p_values[hits])
         live = live[(cursors[live, -1] >= 0) & adjacent[x[live], y[live]]]
-        tried += quota
+        tried, work = tried + quota, work + work_per_set * len(owners)
 
 
 def _record(skeleton: Skeleton, x: Integers, y: Integers, sets: Integers, p_values: Floats) -> None:

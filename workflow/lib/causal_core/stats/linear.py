@@ -68,7 +68,7 @@ class LinearBic:
     def slopes(self, child: int, parents: tuple[int, ...]) -> Floats:
         """The coefficients of the fit."""
         block = self._covariance[list(parents)]
-        return np.linalg.solve(block[:, list(parents)], block[:, child])
+        return np.linalg.solve(block[:, list(parents)], block[:, child]).astype(np.float64)
 
 
 def linear_relations(sample: Sample) -> dict[int, tuple[int, ...]]:

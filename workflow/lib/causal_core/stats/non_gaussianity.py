@@ -52,13 +52,12 @@ class Residuals:
         return np.where(spread[: len(i)] > DETERMINED, ratios, 0)
 
     def regress_out(self, position: int) -> Integers:
-        """Drop a variable from the rest. Return it, then those that it leaves with no variance."""
+        """Take a variable out of the rest. Return it and those that it leaves with no variance."""
         device, xp, rows = self._device, self._device.xp, self._values.shape[1]
         slopes = self.correlation[position]
         kept = self.unexplained * (1 - slopes**2) > DETERMINED
         kept[position] = False
-        dropped = [position, *(i for i in np.flatnonzero(~kept) if i != position)]
-        finished, self.variables = self.variables[dropped], self.variables[kept]
+        finished, self.variables = self.variables[~kept], self.variables[kept]
         if len(self.variables):
             values = device.gather(self._values, device.to_device(np.flatnonzero(kept)))
             values -= device.to_device(slopes[kept, None]) * self._values[position, :]

@@ -1,0 +1,1 @@
+"""The cases, tables and timed tasks of benchmark.py."""
