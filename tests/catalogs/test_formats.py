@@ -212,7 +212,9 @@ def test_a_glob_is_stacked_in_natural_order(tmp_path):
         read_catalog(tmp_path / "part*.fits")
 
 
-@pytest.mark.parametrize("name", ["t.fits", "t.ecsv", "t.vot", "t.hdf5", "t.parquet", "t.csv"])
+@pytest.mark.parametrize(
+    "name", ["t.fits", "t.ecsv", "t.vot", "t.mrt", "t.hdf5", "t.parquet", "t.csv"]
+)
 @pytest.mark.parametrize("zipped", [False, True])
 def test_a_truncated_file_gives_one_line_and_no_output(name, zipped, tmp_path):
     WRITERS[name](survey(), path := tmp_path / name)
@@ -221,7 +223,11 @@ def test_a_truncated_file_gives_one_line_and_no_output(name, zipped, tmp_path):
         data, path = gzip.compress(data), tmp_path / f"{name}.gz"
     end = len(data) * 2 // 3
     path.write_bytes(
-        data[: data.index(b"NGC", end) if name in ("t.csv", "t.ecsv") and not zipped else end]
+        data[
+            : data.index(b"NGC", end)
+            if name in ("t.csv", "t.ecsv", "t.mrt") and not zipped
+            else end
+        ]
     )
     with pytest.raises(InputError, match=name) as error:
         prepare(path, tmp_path)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 import yaml
+from causal_core.catalogs.expressions import quoted_name
 from causal_core.catalogs.preprocess import Prepared, preprocess
 from causal_core.catalogs.reading import read_first_rows
 from causal_core.catalogs.sources import is_scsam
@@ -85,14 +86,12 @@ def _settings(
             count = f"{loss['count']} " if kind == "rows" else ""
             yield _comment(f"{loss['name']}: {count}{loss['reason']}", "#   ")
 
-    first, second = (
-        name if re.fullmatch(r"[^\W\d]\w*", name) else f"`{name}`" for name in names[:2]
-    )
+    first, second = map(quoted_name, names[:2])
     middle = f"{prepared.values[names[0]].median():.3g}"
     above, below = _scalar(f"{first} > {middle}"), _scalar(f"{first} <= {middle}")
     yield ""
     yield "# More that you can set. Expressions use the file's own units, before any log."
-    yield f"# cuts: [{above}]"
+    yield f"# cuts: [{_scalar(f'{second} > {prepared.values[names[1]].quantile(0.1):.3g}')}]"
     yield f"# derived: {{ratio: {_scalar(f'{first} / {second}')}}}"
     yield f"# transforms: {{{_scalar(names[0])}: none}}  # log, asinh or none"
     yield "# missing: [-99, -999]"

@@ -137,6 +137,12 @@ def parse(source: str, *, condition: bool = False) -> Expression:
     return expression
 
 
+def quoted_name(name: str) -> str:
+    """A column's name as it is written in an expression."""
+    plain = re.fullmatch(r"[^\W\d]\w*", name) and name not in ("and", "or", "not", "pi")
+    return name if plain else f"`{name}`"
+
+
 def _convert(node: ast.expr, names: dict[str, str], depth: int) -> Expression:
     if depth == 0:
         raise InputError(f"more than {MAX_DEPTH} operations are nested; use derived columns")

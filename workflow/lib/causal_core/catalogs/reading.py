@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pandas as pd
 import pyarrow as pa
@@ -47,11 +48,14 @@ def read_catalog(
     if unknown := set(reader) - set(READER_SCHEMA):
         raise unknown_name("reader setting", min(unknown), READER_SCHEMA)
     snapshots = (Snapshot.of(snapshot) or Snapshot(),)
-    tables = []
-    for part in list_parts(path):
-        request = Request(frozenset(columns or ()), columns is None, snapshots, reader)
-        tables.append((pa.concat_tables(list(read_chunks(part, request))), request.found))
-    table = join_parts(tables)
+    requests = (
+        (part, Request(frozenset(columns or ()), columns is None, snapshots, reader))
+        for part in list_parts(path)
+    )
+    table = join_parts(
+        (pa.concat_tables(list(read_chunks(part, request))), request.found)
+        for part, request in requests
+    )
     if snapshot is not None:
         table = table[snapshot_rows(table, snapshots[0])].reset_index(drop=True)
     if columns is None:
@@ -95,7 +99,7 @@ def read_chunks(part: Part, request: Request) -> Iterator[pa.Table]:
                 yield apply_masks(chunk)
         except InputError:
             raise
-        except (OSError, ValueError, EOFError, zlib.error) as error:
+        except (OSError, ValueError, LookupError, EOFError, zlib.error, BadZipFile) as error:
             cause = str(error).strip().partition("\n")[0]
             raise InputError(
                 f"cannot be read as {name} ({cause}); "
@@ -107,20 +111,33 @@ def read_chunks(part: Part, request: Request) -> Iterator[pa.Table]:
 
 def join_parts(parts: Iterable[tuple[pa.Table, dict[str, Any]]]) -> pd.DataFrame:
     """Stack the parts of a catalog, each given with what its reader found."""
+    stacked, first = _stack_parts(parts)
+    waiting = dict(zip(stacked.column_names, stacked.columns, strict=True))
+    del stacked
+    # Each column is released once converted, so that the table is never held twice.
+    frame = pd.DataFrame({name: _series(waiting.pop(name)) for name in list(waiting)}, copy=False)
+    frame.attrs = {key: value for key, value in first.items() if key != "file"}
+    return frame
+
+
+def _stack_parts(
+    parts: Iterable[tuple[pa.Table, dict[str, Any]]],
+) -> tuple[pa.Table, dict[str, Any]]:
     tables, founds = zip(*parts, strict=True)
     for table, found in zip(tables, founds, strict=True):
         with place(found["file"]):
             _check_agreement(table, found, tables[0], founds[0])
-    stacked = stack(tables)
-    frame = stacked.to_pandas(ignore_metadata=True, use_threads=False, split_blocks=True)
-    for name, cells in zip(stacked.column_names, stacked.columns, strict=True):
-        # pandas would round an identifier with gaps to a float.
-        if cells.null_count and (
-            pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)
-        ):
-            frame[name] = pd.Series(cells, dtype=pd.ArrowDtype(cells.type)).convert_dtypes()
-    frame.attrs = {key: value for key, value in founds[0].items() if key != "file"}
-    return frame
+    return stack(tables), founds[0]
+
+
+def _series(cells: pa.ChunkedArray) -> pd.Series:
+    pa.default_memory_pool().release_unused()
+    # pandas would round an identifier with gaps to a float.
+    if cells.null_count and (pa.types.is_integer(cells.type) or pa.types.is_boolean(cells.type)):
+        return pd.Series(cells, dtype=pd.ArrowDtype(cells.type)).convert_dtypes()
+    series = cells.to_pandas(use_threads=False)
+    # Arrow lends its own memory where it can, and that cannot be written to.
+    return series.copy() if series.dtype.kind in "fiu" else series
 
 
 def _check_agreement(

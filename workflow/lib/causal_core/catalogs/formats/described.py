@@ -76,10 +76,15 @@ def _check_whole(path: Path) -> None:
 
 def _all_lines(path: Path, request: Request) -> list[str]:
     _check_whole(path)
-    lines = [line.rstrip("\n") for line in chain(*line_blocks(path, request)) if line.strip()]
-    if not lines:
+    lines = [line for line in chain(*line_blocks(path, request)) if line.strip()]
+    if len(lines) < 2:
         raise InputError("the table has no rows")
-    return lines
+    # Fields of fixed width would let half a line pass for a row with gaps.
+    if not lines[-1].endswith("\n") and len(lines[-1]) < min(
+        len(s.rstrip()) for s in lines[-20:-1]
+    ):
+        raise InputError("its last line breaks off; the file is truncated, so download it again")
+    return [line.rstrip("\n") for line in lines]
 
 
 def _read_lines(lines: list[str], dialect: str) -> Table:

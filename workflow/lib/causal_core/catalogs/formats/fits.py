@@ -47,8 +47,7 @@ def read_fits(path: Path, request: Request) -> Iterator[pa.Table]:
     for name, elements in chosen.items():
         request.note_unit(name, elements, columns[name].unit)
 
-    # Astropy parses the header anew for each block, so blocks are larger than in other formats.
-    step = 4 * chunk_rows(row_bytes)
+    step = chunk_rows(row_bytes)
     with open_binary(path) as stream:
         stream.seek(offset)
         for start in range(0, rows, step):

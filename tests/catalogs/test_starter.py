@@ -1,0 +1,112 @@
+"""Starter configs and the example configs pass validation and prepare their catalogs."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from astropy.table import Table
+from causal_core.catalogs.ingest import ingest_part, read_ingested
+from causal_core.catalogs.mock import write_mock
+from causal_core.catalogs.preprocess import preprocess
+from causal_core.catalogs.sources import list_parts
+from causal_core.catalogs.spec import SPEC_SCHEMA, CatalogSpec
+from galcause.starter import starter_config
+from jsonschema import validate
+
+EXAMPLES = Path(__file__).parents[2] / "config/examples"
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def analyses(text):
+    """The prepared table of each catalog or sample in a config."""
+    prepared = []
+    for entry in yaml.safe_load(text)["catalogs"].values():
+        properties = SPEC_SCHEMA | {"targets": {}, "knowledge": {}}
+        validate(entry, {"properties": properties, "additionalProperties": False})
+        spec, parts = CatalogSpec.of(entry), list_parts(entry["path"])
+        for part in parts:
+            ingest_part(part, spec, f"ingested/{part.name}")
+        table = read_ingested(f"ingested/{part.name}" for part in parts)
+        for sample in spec.samples.values() or [spec]:
+            prepared.append(preprocess(table, sample))
+            assert set(entry.get("targets", [])) <= set(prepared[-1].variables)
+    return prepared
+
+
+def uncommented(text):
+    keys = "targets|variables|cuts|derived|transforms|missing|samples|knowledge"
+    return re.sub(rf"(?m)^    # (?=({keys}):|  .*: \{{\}})", "    ", text)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["log(M*,gal/M_sun)", "on", "1e3", "null"],
+        ["a: b # c", 'say "x"', "two\nlines", "Σ\u2028e"],
+        ["pi", "and", "back`tick", "plain"],
+    ],
+)
+def test_a_starter_and_its_suggestions_work_whatever_the_names(names):
+    table = pd.DataFrame(np.random.default_rng(0).normal(5, 1, (60, 4)), columns=names)
+    table.assign(objid=range(60)).to_parquet("my galaxies (v2).parquet")
+    text = starter_config("my galaxies (v2).parquet")
+    assert list(yaml.safe_load(text)["catalogs"]) == ["my_galaxies_v2"]
+    assert "objid: an identifier" in text
+    assert list(analyses(text)[0].variables) == names
+    high, low = analyses(uncommented(text))
+    assert list(high.variables) == names
+    assert len(high.variables) + len(low.variables) < 60
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("tngsam_bulgier_disks", (4302, 33)),
+        ("causal_BH_ell_std_withname", (35, 7)),
+        ("sam_ell", (1189, 4)),
+        ("tng100_centrals", (6705, 23)),
+    ],
+)
+def test_starters_for_real_tables(name, shape, reference):
+    [prepared] = analyses(starter_config(reference / f"galaxies/{name}.csv"))
+    assert prepared.variables.shape == shape
+
+
+def test_a_starter_for_a_run_folder_and_for_a_very_wide_table():
+    write_mock("run", galaxies=400)
+    assert analyses(starter_config("run"))[0].variables.shape == (400, 26)
+    pd.DataFrame(np.random.default_rng(0).normal(size=(30, 600))).add_prefix("c").to_csv("wide.csv")
+    assert analyses(starter_config("wide.csv"))[0].variables.shape == (30, 49)
+
+
+@pytest.mark.parametrize(("name", "count"), [("tng_sam", 3), ("camels_sam", 2)])
+def test_the_model_examples(name, count):
+    text = (EXAMPLES / f"{name}.yaml").read_text()
+    for entry in yaml.safe_load(text)["catalogs"].values():
+        write_mock(entry["path"], galaxies=600)
+    prepared = analyses(text)
+    assert all(one.values["m_star"].min() > 1e9 for one in prepared)
+    assert len(prepared) == count
+
+
+def test_the_survey_example():
+    rng = np.random.default_rng(0)
+    names = ("ELPETRO_TH50_R", "SERSIC_N", "SERSIC_BA")
+    table = Table({name: rng.uniform(0.5, 6, 200) for name in names})
+    table["ELPETRO_MASS"], table["Z"] = 10 ** rng.normal(10, 1, 200), rng.uniform(0, 0.07, 200)
+    table["ELPETRO_ABSMAG"] = rng.normal(-20, 1, (200, 7))
+    table["ELPETRO_ABSMAG"][:50, 3] = -9999
+    Path("data").mkdir()
+    table.write("data/survey.fits")
+    [prepared] = analyses((EXAMPLES / "survey_fits.yaml").read_text())
+    wanted = table[50:]
+    wanted = wanted[(wanted["Z"] > 0.02) & (wanted["Z"] < 0.05) & (wanted["ELPETRO_MASS"] > 1e9)]
+    colour = wanted["ELPETRO_ABSMAG"][:, 3] - wanted["ELPETRO_ABSMAG"][:, 4]
+    np.testing.assert_array_equal(prepared.variables["colour"], colour)
