@@ -19,7 +19,7 @@ _ERROR_WORD = re.compile(
 _ERROR_OF = (
     re.compile(r"(?:e|E|sd|std|err)_(.+)"),
     re.compile(r"(.+)(?i:err\w*)"),
-    re.compile(r"(.+)[\W_](?i:err\w*|(?:std|stddev|sd)(?:[\W_]\w*)?|sig|sigma|e)"),
+    re.compile(r"(.+)[\W_](?i:err\w*|(?:std|stddev|sd)(?:[\W_]\w*)?|sig|sigma)"),
 )
 _LOGGED_NAME = re.compile(r"(?i:(^|[^a-z])(log|lg|ln[\W_]|dex($|\W)))|[a-z]Log")
 
