@@ -14,10 +14,9 @@ from causal_core.stats.residual_dependence import ResidualDependence
 from causal_core.stats.sample import Sample
 from causal_core.stats.smoother import Smoother
 from causal_core.stats.spline_score import SplineBic
-import os
 
 #: Regressors are screened by a lenient BIC, since irrelevant ones only blur the test.
-_SCREENING_PENALTY = float(os.environ.get("SP", 0.5))
+_SCREENING_PENALTY = 0.5
 
 
 def search(
@@ -25,10 +24,7 @@ def search(
 ) -> Structure:
     """The search is deterministic, and needs no seed."""
     smoother = Smoother(sample, get_backend(backend))
-    score, dependence = (
-        SplineBic(smoother, _SCREENING_PENALTY),
-        ResidualDependence(smoother, interactions=bool(os.environ.get("IA"))),
-    )
+    score, dependence = SplineBic(smoother, _SCREENING_PENALTY), ResidualDependence(smoother)
     blankets = GrowShrink(score, Constraints.none(sample.variables))
     permitted = GrowShrink(score, constraints)
 

@@ -19,6 +19,7 @@ from causal_core.stats.backend import get_backend
 from causal_core.stats.choices import make_test
 from causal_core.stats.protocols import IndependenceTest
 from causal_core.stats.residual_dependence import ResidualDependence
+from causal_core.stats.rough_dependence import RoughDependence
 from causal_core.stats.sample import Sample
 from causal_core.stats.smoother import Smoother
 from causal_core.stats.spline_score import SplineBic
@@ -45,6 +46,7 @@ def search(
         alpha=alpha,
         max_depth=max_depth,
         affinity=np.abs(sample.correlation),
+        estimate=RoughDependence(splines),
     )
     triples = judge_triples(skeleton, tester, alpha=alpha, rule=colliders)
     structure = orient_triples(skeleton.adjacent, triples, constraints)

@@ -3,6 +3,7 @@
 Colombo and Maathuis (2014), "Order-independent constraint-based causal structure learning".
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,11 @@ from causal_core.stats.protocols import IndependenceTest
 #: is taken as (size + 4)^3. Where hubs abound, the work on a whole level is bounded too.
 _COSTLY_SETS, _CHEAP_WORK_PER_END, _CHEAP_WORK_PER_LEVEL = 252, 2**24, 2**31
 _LARGEST_BATCH = 2**16
+#: Where a cheap estimate can rank an edge's sets, only this many of each size are tested.
+_FINALISTS = 12
+
+#: A rough measure of the dependence of x[i] and y[i] given a set; arguments as for `p_values`.
+Estimate = Callable[[Integers, Integers, Integers], Floats]
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,14 @@ def find_skeleton(
     alpha: float,
     max_depth: int | None,
     affinity: Floats | None = None,
+    estimate: Estimate | None = None,
 ) -> Skeleton:
     """Remove from `start` each edge whose ends are independent given some of either's neighbours.
 
     `affinity`, of shape (variables, variables), says how strongly two variables are related; it
-    only orders the sets. Banned pairs are searched like any other and removed at the end, so that
-    a ban costs no other pair its separating set.
+    only orders the sets. With `estimate`, only the sets that leave least dependence are tested.
+    Banned pairs are searched like any other and removed at the end, so that a ban costs no other
+    pair its separating set.
     """
     size = len(start)
     required = constraints.required | constraints.required.T
@@ -69,7 +77,10 @@ def find_skeleton(
         x, y = np.divmod(np.flatnonzero(open_ends if depth else np.triu(open_ends)), size)
         if not len(x):
             break
-        _separate(skeleton, x, y, depth, alpha)
+        if estimate is not None and depth:
+            _separate_by_finalists(skeleton, x, y, depth, alpha, estimate)
+        else:
+            _separate(skeleton, x, y, depth, alpha)
     skeleton.banned[:] = adjacent & ~(constraints.allowed | constraints.allowed.T)
     adjacent &= ~skeleton.banned
     return skeleton
@@ -94,6 +105,29 @@ def _separate(skeleton: Skeleton, x: Integers, y: Integers, depth: int, alpha: f
             _record(skeleton, x[owners[hits]], y[owners[hits]], sets[hits], p_values[hits])
         live = live[(cursors[live, -1] >= 0) & adjacent[x[live], y[live]]]
         tried, work = tried + quota, work + work_per_set * len(owners)
+
+
+def _separate_by_finalists(
+    skeleton: Skeleton, x: Integers, y: Integers, depth: int, alpha: float, estimate: Estimate
+) -> None:
+    """Rank each edge's sets, from both its ends, by `estimate`; test the best until it goes."""
+    ranked, counts = ranked_neighbours(skeleton.adjacent, skeleton.affinity, x, y)
+    ends = np.arange(len(x))
+    owners, sets = next_subsets(ranked, counts, first_cursors(len(x), depth), ends, _COSTLY_SETS)
+    x, y, sets = np.minimum(x, y)[owners], np.maximum(x, y)[owners], np.sort(sets, axis=1)
+    pairs, dependence = x * len(skeleton.adjacent) + y, estimate(x, y, sets)
+    order = np.lexsort((dependence, pairs))
+    # A set of common neighbours was listed from both ends.
+    repeated = (np.diff(pairs[order]) == 0) & ~np.diff(sets[order], axis=0).any(axis=1)
+    order = order[~np.append(False, repeated)]
+    places = np.arange(len(order)) - np.searchsorted(pairs[order], pairs[order])
+    for place in range(_FINALISTS):
+        asked = order[(places == place) & skeleton.adjacent[x[order], y[order]]]
+        if not len(asked):
+            break
+        p_values = skeleton.test.p_values(x[asked], y[asked], sets[asked])
+        if len(hits := asked[p_values > alpha]):
+            _record(skeleton, x[hits], y[hits], sets[hits], p_values[p_values > alpha])
 
 
 def _record(skeleton: Skeleton, x: Integers, y: Integers, sets: Integers, p_values: Floats) -> None:

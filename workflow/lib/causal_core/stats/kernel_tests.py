@@ -13,12 +13,11 @@ from scipy.special import gammaincc
 
 from causal_core.arrays import Floats, Integers
 from causal_core.stats.backend import Array, Backend
-from causal_core.stats.kernels import RANK
 from causal_core.stats.sample import Sample
 from causal_core.stats.smoother import EXACT, Smoother
 
-_CELLS = 512
-#: Cells are even in r / sqrt(1 + (r / _BEND)^2): 0.016 wide at 0, and wider in the tails.
+_CELLS, _RANK = 384, 32
+#: Cells are even in r / sqrt(1 + (r / _BEND)^2): 0.02 wide at 0, and wider in the tails.
 _BEND = 4.0
 _CACHED_RESIDUAL_BYTES = 1 << 28
 
@@ -28,7 +27,7 @@ Residuals = Callable[[Integers, Integers], Iterator[tuple[slice, Array, Floats]]
 
 @cache
 def _grid_kernel(measure: str) -> tuple[np.ndarray, np.ndarray]:
-    """The kernel between cell centres, and its factor of rank `RANK`."""
+    """The kernel between cell centres, and its factor of rank `_RANK`."""
     even = (np.arange(_CELLS) + 0.5) * 2 / _CELLS - 1
     centres = _BEND * even / np.sqrt(1 - even**2)
     distance = np.abs(centres[:, None] - centres)
@@ -39,7 +38,7 @@ def _grid_kernel(measure: str) -> tuple[np.ndarray, np.ndarray]:
     # Weights spend the rank where standardized values lie.
     root = (1 + centres**2) ** -0.5
     values, vectors = np.linalg.eigh(root[:, None] * kernel * root)
-    factor = vectors[:, -RANK:] * np.sqrt(values[-RANK:]) / root[:, None]
+    factor = vectors[:, -_RANK:] * np.sqrt(values[-_RANK:]) / root[:, None]
     return kernel.astype(np.float32), np.ascontiguousarray(factor, dtype=np.float32)
 
 
@@ -94,7 +93,7 @@ class Dependence:
             margins = means[:1, :], means[1:, :]
             observed = self._factored(on_device[:1, :], on_device[1:, :], *margins)[0]
             generator, exceeded = np.random.default_rng(seed), 0
-            for batch in backend.batches(permutations, RANK * rows):
+            for batch in backend.batches(permutations, _RANK * rows):
                 shuffled = generator.permuted(np.tile(a, (batch.stop - batch.start, 1)), axis=1)
                 fixed = xp.broadcast_to(on_device[1:, :], shuffled.shape)
                 null = self._factored(backend.to_device(shuffled), fixed, *margins)

@@ -52,23 +52,26 @@ def subtract(
     vectors: np.ndarray, columns: np.ndarray, index: np.ndarray, weights: np.ndarray
 ) -> None:
     problems, count, rows = vectors.shape
-    width, zero = index.shape[1], np.float32(0)
+    width = index.shape[1]
+    w = np.empty(6, dtype=np.float32)
     for m in range(problems):
         for start in range(0, rows, _TILE):
             stop = min(start + _TILE, rows)
-            for j in range(0, width, 4):
+            for j in range(0, width, 6):
                 c0 = columns[index[m, j]][start:stop]
                 c1 = columns[index[m, min(j + 1, width - 1)]][start:stop]
                 c2 = columns[index[m, min(j + 2, width - 1)]][start:stop]
                 c3 = columns[index[m, min(j + 3, width - 1)]][start:stop]
+                c4 = columns[index[m, min(j + 4, width - 1)]][start:stop]
+                c5 = columns[index[m, min(j + 5, width - 1)]][start:stop]
                 for k in range(count):
-                    w0 = weights[m, k, j]
-                    w1 = weights[m, k, j + 1] if j + 1 < width else zero
-                    w2 = weights[m, k, j + 2] if j + 2 < width else zero
-                    w3 = weights[m, k, j + 3] if j + 3 < width else zero
+                    for step in range(6):
+                        w[step] = weights[m, k, j + step] if j + step < width else 0
+                    w0, w1, w2, w3, w4, w5 = w[0], w[1], w[2], w[3], w[4], w[5]
                     vector = vectors[m, k][start:stop]
                     for i in range(stop - start):
-                        vector[i] -= w0 * c0[i] + w1 * c1[i] + w2 * c2[i] + w3 * c3[i]
+                        first = w0 * c0[i] + w1 * c1[i] + w2 * c2[i]
+                        vector[i] -= first + w3 * c3[i] + w4 * c4[i] + w5 * c5[i]
 
 
 @_compiled
@@ -105,18 +108,14 @@ def histogram(cells: np.ndarray, size: int) -> np.ndarray:
     return shares
 
 
-#: The number of features per cell; fixed, so that a cell's update is a few vector instructions.
-RANK = 32
-
-
 @_compiled
 def tally(a: np.ndarray, b: np.ndarray, table: np.ndarray) -> np.ndarray:
     """For each cell of b, the sum of `table[a]` over its rows."""
     problems, rows = a.shape
-    sums = np.zeros((problems, len(table), RANK), dtype=np.float32)
+    sums = np.zeros((problems, *table.shape), dtype=np.float32)
     for m in range(problems):
         for i in range(rows):
-            total, features = sums[m, np.uint32(b[m, i])], table[np.uint32(a[m, i])]
-            for feature in range(RANK):
-                total[feature] += features[feature]
+            row, cell = np.uint32(b[m, i]), np.uint32(a[m, i])
+            for feature in range(table.shape[1]):
+                sums[m, row, feature] += table[cell, feature]
     return sums

@@ -76,7 +76,7 @@ def linear_relations(sample: Sample) -> dict[int, tuple[int, ...]]:
     everything = np.arange(sample.variables)
     block = np.empty((sample.variables, sample.variables))
     correlation = np.ascontiguousarray(sample.correlation)
-    _partial_out(correlation, everything, sample.variables, block, DETERMINED)
+    partial_out(correlation, everything, sample.variables, block, DETERMINED)
     free = block.diagonal() > DETERMINED
     relations = {}
     for variable in everything[~free]:
@@ -91,7 +91,7 @@ def linear_relations(sample: Sample) -> dict[int, tuple[int, ...]]:
 
 
 @njit(cache=True, fastmath={"contract", "reassoc"})
-def _partial_out(
+def partial_out(
     covariance: Floats, variables: Integers, count: int, block: Floats, tolerance: float
 ) -> int:
     """Put into the upper triangle of `block` the covariance of `variables`, each given those
@@ -125,7 +125,7 @@ def _partial_correlations(
         for i in range(size):
             variables[i] = given[test, i]
         variables[-2], variables[-1] = x[test], y[test]
-        rank[test] = _partial_out(correlation, variables, size, block, DETERMINED)
+        rank[test] = partial_out(correlation, variables, size, block, DETERMINED)
         if min(block[-2, -2], block[-1, -1]) > DETERMINED:
             value = abs(block[-2, -1]) / math.sqrt(block[-2, -2] * block[-1, -1])
             partial[test] = min(value, 1 - 1e-16)
@@ -138,7 +138,7 @@ def _partial_correlations(
 def _unexplained(covariance: Floats, family: Integers) -> float:
     """The variance of the last variable of `family` given the others."""
     block = np.empty((len(family), len(family)))
-    _partial_out(covariance, family, len(family) - 1, block, _JITTER / 2)
+    partial_out(covariance, family, len(family) - 1, block, _JITTER / 2)
     return max(block[-1, -1], _JITTER)
 
 

@@ -30,11 +30,11 @@ class ResidualDependence:
     """HSIC between a residual and a set of variables, with finite features on both sides.
 
     The residual's location, spread and skew are regressed on the set's spline terms and their
-    products, so the cost is linear in rows. `interactions` lets the first fit use products too.
+    products, so the cost is linear in rows.
     """
 
-    def __init__(self, smoother: Smoother, *, interactions: bool = False):
-        self._smoother, self._interactions = smoother, interactions
+    def __init__(self, smoother: Smoother):
+        self._smoother = smoother
         self._known: dict[Claim, list[float]] = {}
 
     def judge(self, claims: Sequence[Claim]) -> Verdicts:
@@ -52,7 +52,7 @@ class ResidualDependence:
         results = np.tile([1.0, 0.0, 0.0], (len(children), 1))
         if not others.shape[1]:
             return results
-        for batch, fit in smoother.designs(regressors, interactions=self._interactions):
+        for batch, fit in smoother.designs(regressors, interactions=True):
             residuals, variances = fit.residuals(children[batch, None], tame=False)
             scaled = robust.rescaled(backend, residuals)
             features = robust.shape_features(backend, scaled)

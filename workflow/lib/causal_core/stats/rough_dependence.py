@@ -1,0 +1,49 @@
+"""A guess at conditional dependence that needs no pass over the rows, for ranking sets."""
+
+import numpy as np
+from numba import njit
+
+from causal_core.arrays import Floats, Integers
+from causal_core.stats.linear import partial_out
+from causal_core.stats.smoother import EXACT, Smoother
+
+_TERMS = 4
+
+
+class RoughDependence:
+    """The share of x's additive residual that y's terms explain, times the same for y.
+
+    It uses only each variable's smoothest terms, and is infinite where the set determines either.
+    """
+
+    def __init__(self, smoother: Smoother):
+        terms = smoother.terms[:, :_TERMS]
+        gram = smoother.backend.to_host(smoother.gram)
+        self._gram = np.ascontiguousarray(gram[np.ix_(terms.ravel(), terms.ravel())])
+        self._width = terms.shape[1]
+
+    def __call__(self, x: Integers, y: Integers, given: Integers) -> Floats:
+        return _shared_variance(self._gram, self._width, np.column_stack([given, x, y]))
+
+
+@njit(cache=True, error_model="numpy")
+def _shared_variance(gram: Floats, width: int, questions: Integers) -> Floats:
+    size = questions.shape[1] * width
+    first, dependence = size - 2 * width, np.ones(len(questions))
+    terms, block = np.empty(size, dtype=np.int64), np.empty((size, size))
+    pair, small = np.empty(width + 1, dtype=np.int64), np.empty((width + 1, width + 1))
+    for question in range(len(questions)):
+        for i in range(size):
+            terms[i] = questions[question, i // width] * width + i % width
+        partial_out(gram, terms, first, block, EXACT)
+        for i in range(first, size):
+            for j in range(first, i):
+                block[i, j] = block[j, i]
+        for own, other in ((first, first + width), (first + width, first)):
+            for i in range(width):
+                pair[i] = other + i
+            pair[width] = own
+            partial_out(block, pair, width, small, EXACT)
+            explained = 1 - small[width, width] / block[own, own]
+            dependence[question] *= explained + 1e-12 if block[own, own] > EXACT else np.inf
+    return dependence
