@@ -237,6 +237,7 @@ def test_a_new_threshold_needs_no_new_ingest():
         ({"derived": {"a": "b", "b": "a + 1"}}, "circle"),
         ({"derived": {"a": "x +"}}, "derived.a: "),
         ({"derived": {f"a{i}": "x" for i in range(300)}}, "limit of 200"),
+        ({"derived": {f"a{i}": f"a{i + 1} + 1" for i in range(190)} | {"a190": "x"}}, "nests over"),
         ({"transforms": {"x": "log"}}, r"transforms.x: \d+ values are negative"),
         ({"transforms": {"mas": "log"}}, "transforms: unknown variable"),
         ({"missing": {"mas": -99}}, "missing: unknown variable"),

@@ -51,6 +51,8 @@ SPELLINGS = {
     "commented header": lambda t: "# A catalog\n# " + spaced(t),
     "commented header, commas": lambda t: "#" + csv(t),
     "commented words over commas": lambda t: "# mass λ n\n" + csv(t, header=False),
+    "a line for each name": lambda t: "# 0 mass [Msun]\n# 1 λ\n# 2 n\n" + csv(t, header=False),
+    "title over an index": lambda t: "Galaxies, as of 2024, final\n" + t.to_csv(),
     "blank rows": lambda t: "\n" + csv(t).replace("\n", "\n\n", 3) + ",,\n  \n",
     "units row": lambda t: csv(t).replace("\n", "\nMsun,,km/s\n", 1),
     "bracketed units": lambda t: "# " + spaced(t).replace("\n", "\n# [Msun] [] [km/s]\n", 1),

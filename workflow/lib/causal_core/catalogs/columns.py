@@ -1,6 +1,7 @@
 """A catalog's columns as numbers: missing-value codes removed, derived columns computed."""
 
 from collections import defaultdict
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from causal_core.arrays import Booleans, Floats
 from causal_core.catalogs.automatic import missing_codes
-from causal_core.catalogs.expressions import Expression, parse
+from causal_core.catalogs.expressions import MAX_DEPTH, Expression, parse
 from causal_core.catalogs.spec import EVERY_COLUMN, CatalogSpec, place
 from causal_core.errors import InputError, unknown_name
 
@@ -68,9 +69,11 @@ class Columns:
         if name in self._computing:
             circle = " -> ".join([*self._computing[self._computing.index(name) :], name])
             raise InputError(f"derived columns are defined in a circle ({circle}); break it")
+        if sum(self._definitions[n].depth for n in [*self._computing, name]) > MAX_DEPTH:
+            raise InputError(f"with the columns it rests on, it nests over {MAX_DEPTH} operations")
         key = "derived" if self.stored_as(name) is None else "variables"
         self._computing.append(name)
-        with place(f"{key}.{name}"):
+        with place(f"{key}.{name}") if len(self._computing) == 1 else nullcontext():
             values = self._evaluate(self._definitions[name])
         self._computed[self._computing.pop()] = values
         return values

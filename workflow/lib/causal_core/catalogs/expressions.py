@@ -14,7 +14,7 @@ from typing import Any
 from causal_core.errors import InputError, unknown_name
 
 MAX_CHARACTERS = 2000
-MAX_DEPTH = 200
+MAX_DEPTH = 100
 
 #: Each function's name in NumPy, and its number of arguments.
 FUNCTIONS = {
@@ -72,6 +72,10 @@ class Expression:
         if self.operation == "column":
             return {str(self.value)}
         return set().union(*(operand.columns for operand in self.operands))
+
+    @property
+    def depth(self) -> int:
+        return 1 + max([operand.depth for operand in self.operands], default=0)
 
     def evaluate(self, numbers: Callable[[str], Any], text: Callable[[str], Any]) -> Any:
         """Compute from columns got by name. A condition is 1, 0, or NaN where it is unknown."""

@@ -40,7 +40,7 @@ class Prepared:
 def preprocess(table: pd.DataFrame, spec: CatalogSpec, *, keep: Iterable[str] = ()) -> Prepared:
     """Cut, derive, transform and screen. The variables in `keep` are preferred to their copies."""
     keep = list(keep)
-    columns = Columns(table.reset_index(drop=True), spec)
+    columns = Columns(table.reset_index(drop=True).rename(columns=str), spec)
     names, losses = _choose_variables(columns, spec, keep)
     _check_settings(columns, spec, names)
     rows, cut = _apply_cuts(columns, spec)

@@ -56,6 +56,10 @@ def _element(cells: pa.Array, index: int) -> pa.Array:
 
 
 def _plain(cells: pa.Array) -> pa.Array:
+    if "binary" in str(cells.type):
+        return pa.array(
+            [cell and cell.decode(errors="replace") for cell in cells.to_pylist()], pa.string()
+        )
     if pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
         return cells.cast(pa.float64())
     return cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells

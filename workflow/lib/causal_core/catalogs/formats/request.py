@@ -3,6 +3,7 @@
 import gzip
 import io
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -116,7 +117,7 @@ def line_blocks(path: Path, request: Request) -> Iterator[list[str]]:
         with open_binary(path) as stream, io.TextIOWrapper(stream, encoding) as text:
             while lines := text.readlines(CHUNK_BYTES // 8):
                 lines[0] = lines[0].removeprefix("\N{BYTE ORDER MARK}")
-                quotes = sum(line.count('"') for line in lines)
+                quotes = "".join(lines).count('"')
                 for line in islice(text, 100 * (quotes % 2)):
                     lines.append(line)
                     if line.count('"') % 2:
@@ -131,6 +132,11 @@ def line_blocks(path: Path, request: Request) -> Iterator[list[str]]:
             f"it is not {encoding} text; set reader.encoding (such as cp1252 or utf-16) or, if it "
             "is no text file, reader.format; save a spreadsheet as CSV"
         ) from None
+
+
+def numbered_names(header: Iterable[str]) -> list[str]:
+    """The names in a header with a line for each column, such as `# 8 mstar stellar mass`."""
+    return [match[1] for line in header if (match := re.match(r"#\s*\d+\s+(\S+)", line))]
 
 
 def chunk_rows(row_bytes: int) -> int:

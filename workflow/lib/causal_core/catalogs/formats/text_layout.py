@@ -9,13 +9,13 @@ from typing import Any
 
 import clevercsv
 
-from causal_core.catalogs.formats.request import check_size
+from causal_core.catalogs.formats.request import check_size, numbered_names
 from causal_core.catalogs.formats.text_numbers import is_blank, is_number
 from causal_core.errors import InputError
 
 #: A comment, though not a spreadsheet's #N/A; or a blank row, or a rule of dashes.
 NOT_A_ROW = re.compile(
-    r"\s*#(?!N/A|DIV/0!|NUM!|VALUE!|REF!|NAME\?)|[\s,;|\"]*$|(?=.*(?:-{4}|={3}))[-=+\s,;|]*$"
+    r"\s*#(?!N/A|DIV/0!|NUM!|VALUE!|REF!|NAME\?)|[\s,;|\"]*$|(?=[-=+\s,;|]*$).*(?:-{4}|={3})"
 )
 _DELIMITERS = (",", ";", "\t", "|", " ")
 _NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "whitespace": " ", "space": " "}
@@ -65,6 +65,12 @@ def find_layout(head: list[str], settings: Mapping[str, Any]) -> TextLayout:
         return _fit(split(text), sample) or spaced
 
     above = {i: names for i in range(start) if (names := names_in(i))}
+    if (
+        header_line is None
+        and min(lines) == start
+        and len(listed := numbered_names(head[:start])) == width
+    ):
+        return TextLayout(delimiter, quote, listed, [], start, "", sample)
     if header_line is None:
         header = _choose_header(head, above, lines, start, width)
     else:
@@ -154,6 +160,8 @@ def _choose_header(
     gaps = [i for i in range(max(candidates, default=0)) if not head[i].strip()]
     candidates = [i for i in candidates if i > max(gaps, default=-1)]
     candidates = [i for i in candidates if i - 1 not in candidates or not _is_units(above[i])]
+    # A title can be made to fit by leaving a column without a name.
+    candidates = [i for i in candidates if all(above[i]) or i == candidates[-1]]
     if len(candidates) == 1:
         return candidates[0]
     if candidates:

@@ -1,7 +1,6 @@
 """The ASCII layout: a galprop and a haloprop file for each subvolume."""
 
 import math
-import re
 from collections.abc import Iterator
 from itertools import takewhile
 from pathlib import Path
@@ -11,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from causal_core.arrays import Floats
-from causal_core.catalogs.formats.request import Request
+from causal_core.catalogs.formats.request import Request, numbered_names
 from causal_core.catalogs.scsam.fields import (
     FIELDS,
     GALPROP_COLUMNS,
@@ -76,8 +75,7 @@ def _galprop_columns(path: Path) -> list[str]:
     with path.open(encoding="utf-8-sig", errors="replace") as file:
         header = list(takewhile(lambda line: line.startswith("#") or line.isspace(), file))
     usual = {name.lower(): name for name in GALPROP_COLUMNS}
-    matches = filter(None, (re.match(r"#\s*\d+\s+(\S+)", line) for line in header))
-    names = [usual.get(match[1].lower(), match[1]) for match in matches] or GALPROP_COLUMNS
+    names = [usual.get(name.lower(), name) for name in numbered_names(header)] or GALPROP_COLUMNS
     for name in ("halo_index", "redshift"):
         if name not in names:
             raise InputError(f"{path}: the header names no column {name}; download it again")
