@@ -100,6 +100,8 @@ def read(tmp_path):
             {"header_line": 2},
             [1, 2],
         ),
+        ("id,3.6\nM87,2\nM31,4\n", "a row or the header", {"header_line": 1}, ["M87", 2]),
+        ("0,1\n1.5,2\n3.5,4\n", "a row or the header", {"header_line": 0}, [0, 1]),
         ("# three words here\n1 2\n3 4\n", "header_line", {"header_line": 0}, [1, 2]),
         ("µ,b\n1,2\n3,4\n".encode("cp1252"), "reader.encoding", {"encoding": "cp1252"}, [1, 2]),
         ("a,b\n1,2\n3,4\n".encode("utf-16"), "reader.encoding", {"encoding": "utf-16"}, [1, 2]),

@@ -13,6 +13,7 @@ from causal_core.catalogs.preprocess import Prepared, preprocess
 from causal_core.catalogs.reading import read_first_rows
 from causal_core.catalogs.sources import is_scsam
 from causal_core.catalogs.spec import CatalogSpec, place
+from causal_core.errors import InputError
 from causal_core.screening import MAX_VARIABLES
 
 _ROWS_LOOKED_AT = 50_000
@@ -23,7 +24,12 @@ _SCSAM_TARGETS = ("r_half", "m_outflow")
 
 def starter_config(path: str | Path) -> str:
     """The text of a config that runs the catalog at `path`."""
-    table = read_first_rows(path, _ROWS_LOOKED_AT)
+    try:
+        table = read_first_rows(path, _ROWS_LOOKED_AT)
+    except InputError as error:
+        if "reader." not in str(error):
+            raise
+        raise InputError(f"{error} (`galcause init` alone writes a config to set it in)") from None
     known = CatalogSpec.of({"preset": "scsam"}).preset["variables"]
     entry: dict[str, Any] = {"path": str(path)}
     if is_scsam(path) or sum(name in table for name in known) > len(known) / 2:

@@ -65,14 +65,11 @@ def find_layout(head: list[str], settings: Mapping[str, Any]) -> TextLayout:
         return _fit(split(text), sample) or spaced
 
     above = {i: names for i in range(start) if (names := names_in(i))}
-    if (
-        header_line is None
-        and min(lines) == start
-        and len(listed := numbered_names(head[:start])) == width
-    ):
+    listed = numbered_names(head[:start])
+    if header_line is None and min(lines) == start and len(listed) == width:
         return TextLayout(delimiter, quote, listed, [], start, "", sample)
     if header_line is None:
-        header = _choose_header(head, above, lines, start, width)
+        header = _choose_header(head, above, lines, start, sample[0])
     else:
         header = header_line - 1 if header_line else None
         if header is not None and header not in above:
@@ -81,6 +78,7 @@ def find_layout(head: list[str], settings: Mapping[str, Any]) -> TextLayout:
                 f"{start + 1}; correct it, reader.header_line or reader.delimiter"
             )
     if header is None:
+        start = min(i for i, row in cells.items() if len(row) == width)
         return TextLayout(
             delimiter, quote, [f"col{i + 1}" for i in range(width)], [], start, "", sample
         )
@@ -149,10 +147,17 @@ def _numbers_the_rows(cells: list[str]) -> bool:
 
 
 def _choose_header(
-    head: list[str], above: dict[int, list[str]], lines: dict[int, str], start: int, width: int
+    head: list[str], above: dict[int, list[str]], lines: dict[int, str], start: int, row: list[str]
 ) -> int | None:
+    width = len(row)
     if not any(line.strip() for line in head[:start]):
-        return None
+        counts = [cell for cell in row if cell] == list(map(str, range(width - (not row[0]))))
+        if all(is_number(cell) or is_blank(cell) for cell in row) and not counts:
+            return None
+        raise InputError(
+            f"line {start + 1} could be a row or the header; "
+            f"set reader.header_line to {start + 1}, or to 0 for none"
+        )
     # The header is in the last run of lines above the rows, or else in a comment.
     plain = [i for i in above if i in lines]
     surely_names = plain and not any(map(is_number, above[plain[-1]]))
