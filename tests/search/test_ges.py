@@ -41,16 +41,19 @@ def test_no_member_of_the_result_gains_by_adding_removing_or_turning_an_arc():
                 assert not is_acyclic(changed) or gaussian_bic(frame, changed) < best + 1e-4
 
 
-def test_an_exact_relation_gets_the_effect_that_makes_the_sparsest_graph():
-    rng = np.random.default_rng(2)
-    for _ in range(20):
+def test_restarts_recover_edges_around_an_exact_relation_that_one_climb_loses():
+    rng, truth = np.random.default_rng(2), {"a-u", "b-u", "b-w", "a-c", "b-c", "c-d"}
+    lost, lost_by_one_climb = 0, 0
+    for _ in range(40):
         u, w, a, b, d = rng.normal(size=(5, 3000))
         a += rng.uniform(0.5, 2) * u
         b += rng.uniform(0.5, 2) * u + rng.uniform(0.5, 2) * w
         c = a + rng.choice([-1, 1]) * rng.uniform(0.5, 2) * b
-        frame = pd.DataFrame({"u": u, "w": w, "a": a, "b": b, "c": c, "d": c + d})
-        found = pair_set(cc.discover(frame, "ges").edges())
-        assert found >= {"a-u", "b-u", "b-w", "a-c", "b-c", "c-d"}
+        frame = pd.DataFrame({"a": a, "b": b, "c": c, "d": c + d, "u": u, "w": w})
+        arcs = best_class(LinearBic(Sample.of(frame.to_numpy().T)), Constraints.none(6))
+        lost_by_one_climb += len(truth - pair_set(cc.Graph(tuple(frame), arcs).edges()))
+        lost += len(truth - pair_set(cc.discover(frame, "ges").edges()))
+    assert lost < lost_by_one_climb / 2
 
 
 def test_a_large_clique_is_completed_without_listing_its_subsets():

@@ -38,8 +38,12 @@ def search(
     # from one choice to another. So climb with each choice fixed, and then set it free.
     relations = [[variable, *others] for variable, others in linear_relations(sample).items()]
     for members in relations[:_MOST_RELATIONS]:
-        for choice in _with_each_as_effect(settled, members):
-            arcs = best_class(scorer, constraints, extend_to_dag(best_class(scorer, choice))[0])
+        for choice in _with_each_as_sink(settled, members):
+            start = extend_to_dag(best_class(scorer, choice))[0]
+            # Where several members are parents, the effect alone may now serve instead.
+            reopened = start[members].sum(axis=0) > 1
+            start[members] &= ~reopened | choice.required[members]
+            arcs = best_class(scorer, constraints, start)
             if _total(scorer, arcs) > _total(scorer, best) + _LEAST_RESTART_GAIN:
                 best, settled = arcs, choice
     return Structure(best)
@@ -55,12 +59,13 @@ def best_class(score: Score, constraints: Constraints, start: Booleans | None = 
     return climb.arcs
 
 
-def _with_each_as_effect(constraints: Constraints, members: list[int]) -> Iterator[Constraints]:
+def _with_each_as_sink(constraints: Constraints, members: list[int]) -> Iterator[Constraints]:
     for effect in members:
         required = constraints.required.copy()
         required[members, effect] = True
         required[effect, effect] = False
         allowed = constraints.allowed & ~required.T
+        allowed[effect] = required[effect]
         if (required <= allowed).all() and _is_acyclic(required):
             yield replace(constraints, allowed=allowed, required=required)
 

@@ -10,8 +10,11 @@ from causal_core.search.blankets import grow_and_shrink
 from causal_core.search.colliders import orient_colliders
 from causal_core.search.questions import remembered
 from causal_core.search.skeleton import find_skeleton
+from causal_core.stats.backend import get_backend
 from causal_core.stats.choices import make_test
+from causal_core.stats.rough_dependence import RoughDependence
 from causal_core.stats.sample import Sample
+from causal_core.stats.smoother import Smoother
 
 
 def search(
@@ -25,10 +28,21 @@ def search(
     **test_options: Any,
 ) -> Structure:
     """A pair starts adjacent if either is in the other's blanket."""
-    tester = remembered(make_test(test, sample, **test_options))
+    splines = (
+        None
+        if test in ("fisher_z", "pearson_t")
+        else Smoother(sample, get_backend(test_options["backend"]))
+    )
+    tester = remembered(make_test(test, sample, splines=splines, **test_options))
     affinity = np.abs(sample.correlation)
     blankets = grow_and_shrink(tester, sample.variables, alpha=alpha, affinity=affinity)
     skeleton = find_skeleton(
-        tester, blankets, constraints, alpha=alpha, max_depth=max_depth, affinity=affinity
+        tester,
+        blankets,
+        constraints,
+        alpha=alpha,
+        max_depth=max_depth,
+        affinity=affinity,
+        estimate=RoughDependence(splines) if splines else None,
     )
     return orient_colliders(skeleton, tester, constraints, alpha=alpha, rule=colliders)
