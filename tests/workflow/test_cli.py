@@ -36,3 +36,13 @@ def test_run_takes_the_config_from_init_and_a_packaged_profile(
     assert shown.returncode == 0, shown.stderr
     assert "input: toy.csv" in shown.stdout
     assert "gpu=1" in shown.stdout
+
+
+def test_a_slip_in_the_yaml_is_placed(tmp_path):
+    (tmp_path / "galcause.yaml").write_text("seed: 1\ncatalogs:\n\tmine: {}\n")
+    command = [Path(sys.executable).with_name("galcause"), "run"]
+    (line,) = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True
+    ).stderr.splitlines()
+    assert line.startswith("error: invalid YAML")
+    assert '"galcause.yaml", line 3' in line

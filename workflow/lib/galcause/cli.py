@@ -5,17 +5,28 @@ import os
 import sys
 from pathlib import Path
 
+import yaml
 from causal_core.errors import InputError
 
 from galcause.locations import ROOT, SNAKEFILE
 
 CONFIG = Path("galcause.yaml")
+_PROFILES = ("slurm", "slurm-gpu")
 
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
-    if arguments[:1] == ["run"]:  # all that follows is Snakemake's, --help included
-        run(arguments[1:])
+    try:
+        if arguments[:1] == ["run"]:  # all that follows is Snakemake's, --help included
+            run(arguments[1:])
+        else:
+            chosen = _parser().parse_args(arguments)
+            init(chosen.catalog, force=chosen.force)
+    except (InputError, OSError) as error:
+        sys.exit(f"error: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="galcause", description="Find what causes what in a galaxy catalog."
     )
@@ -24,11 +35,7 @@ def main(arguments: list[str] | None = None) -> None:
     start.add_argument("catalog", nargs="?", help="a table, a quoted glob or an SC-SAM run folder")
     start.add_argument("--force", action="store_true", help=f"replace an existing {CONFIG}")
     commands.add_parser("run", help=f"run the workflow on {CONFIG}; takes Snakemake's arguments")
-    chosen = parser.parse_args(arguments)
-    try:
-        init(chosen.catalog, force=chosen.force)
-    except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
+    return parser
 
 
 def init(catalog: str | None, *, force: bool) -> None:
@@ -48,11 +55,23 @@ def init(catalog: str | None, *, force: bool) -> None:
 
 
 def run(arguments: list[str]) -> None:
-    """Become Snakemake. A --configfile among `arguments` replaces the one given here."""
-    config = ["--configfile", str(CONFIG)] if CONFIG.exists() else []
-    command = [sys.executable, "-m", "snakemake", *config, "--snakefile", str(SNAKEFILE)]
-    # Snakemake looks for a profile in the current folder, so point it to a packaged one.
-    for flag, name in zip(list(arguments), arguments[1:], strict=False):
-        if flag == "--profile" and not Path(name).exists() and (ROOT / "profiles" / name).is_dir():
-            arguments[arguments.index(name)] = str(ROOT / "profiles" / name)
-    os.execv(sys.executable, command + arguments)
+    """Become Snakemake, on the config from `init` unless `arguments` name another."""
+    command = [sys.executable, "-m", "snakemake"]
+    if CONFIG.exists() and not any(word.startswith("--configfile") for word in arguments):
+        _check_syntax(CONFIG)
+        command += ["--configfile", str(CONFIG)]
+    command += ["--snakefile", str(SNAKEFILE)]
+    for word in arguments:
+        # Snakemake would look for these profiles in the current folder.
+        packaged = command[-1] == "--profile" and word in _PROFILES and not Path(word).is_dir()
+        command.append(str(ROOT / "profiles" / word) if packaged else word)
+    os.execv(sys.executable, command)
+
+
+def _check_syntax(config: Path) -> None:
+    """Snakemake would say that the file is invalid, but not where."""
+    try:
+        with config.open("rb") as stream:
+            yaml.compose(stream)
+    except yaml.YAMLError as error:
+        raise InputError(f"invalid YAML: {' '.join(str(error).split())}") from None

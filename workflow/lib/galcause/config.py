@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -42,6 +43,7 @@ def resolve(settings: Mapping[str, Any]) -> Config:
         )
     if re.search("[{}]", config["results"]):
         raise InputError("results: Snakemake reads braces as wildcards; choose another folder")
+    config["results"] = str(Path(config["results"]).expanduser())
     return config
 
 
