@@ -12,11 +12,11 @@ from galcause.resources import search_memory, search_minutes
 STAGES = {
     "ingest": {"ingest_parts"},
     "preprocess": {"prepare_table", "publish_table"},
-    "subsample": {"plan_subsamples", "record_provenance"},
+    "subsample": {"plan_subsamples"},
     "discover": {"discover_edges"},
     "aggregate": {"average_edges", "build_consensus"},
     "equations": {"fit_equations"},
-    "report": {"write_report"},
+    "report": {"record_provenance", "write_report"},
 }
 
 

@@ -17,6 +17,13 @@ def searches(method):
     return {f"discover_edges toy {method} 0 4", f"average_edges toy {method}"}
 
 
+def edit_code(project, module):
+    clone = shutil.copytree(project.snakefile.parent, project.folder / "clone")
+    project.snakefile = clone / "Snakefile"
+    with (clone / "workflow/lib/causal_core" / module).open("a") as source:
+        source.write("print('the edited copy')\n")
+
+
 @pytest.fixture(scope="module")
 def finished(start_project, copy_of_workflow, tmp_path_factory):
     project = start_project(
@@ -102,12 +109,15 @@ def test_a_changed_option_takes_nothing_from_the_journal(project):
         ("report/graph_figure.py", {"write_report toy"}),
     ],
 )
-def test_changed_code_reruns_its_own_results(project, module, expected, tmp_path):
-    clone = shutil.copytree(project.snakefile.parent, tmp_path / "clone")
-    project.snakefile = clone / "Snakefile"
-    with (clone / "workflow/lib/causal_core" / module).open("a") as source:
-        source.write("CHANGED = True\n")
+def test_changed_code_reruns_its_own_results(project, module, expected):
+    edit_code(project, module)
     assert project.would_run() == expected
+
+
+def test_the_code_that_runs_is_the_code_that_was_hashed(project):
+    edit_code(project, "search/pc.py")
+    project.run("results/toy/work/pc/0-4.json")
+    assert "the edited copy" in project.read("toy/logs/discover_edges.pc.0-4.log")
 
 
 def test_a_changed_catalog_is_read_again(project):
@@ -157,6 +167,10 @@ def test_the_run_is_recorded(finished):
     assert record["config"]["methods"]["pc"]["options"]["test"] == "fisher_z"
     assert (record["seed"], record["replicates"], record["rows_per_replicate"]) == (0, 4, 379)
     assert record["versions"]["numpy"] == np.__version__
+    (file,) = finished.folder.glob("results/logs/run-*.json")
+    run = json.loads(file.read_text())
+    assert run["succeeded"]
+    assert (run["inputs"], run["config"]["methods"]) == (record["inputs"], record["methods"])
 
 
 def test_snakemake_makes_its_own_report(project):

@@ -13,7 +13,9 @@ sys.path.insert(0, str(Path(workflow.snakefile).resolve().parents[1] / "lib"))
 from causal_core.errors import InputError
 from galcause.fingerprints import code_of, use_numba_cache
 from galcause.jobs import repeat_errors
+from galcause.locations import export_library
 from galcause.plan import Plan
+from galcause.provenance import record_run
 from galcause.resources import by_input, search_memory, search_minutes
 
 try:
@@ -21,6 +23,7 @@ try:
 except InputError as mistake:
     sys.exit(f"error: {mistake}")
 
+export_library()
 use_numba_cache()
 
 # Every core, unless told otherwise. In profiles/default this would also cap a cluster's jobs at
@@ -44,5 +47,10 @@ wildcard_constraints:
     stop=r"\d+",
 
 
+onsuccess:
+    record_run(plan.config, plan.ingested(), succeeded=True)
+
+
 onerror:
+    record_run(plan.config, plan.ingested(), succeeded=False)
     repeat_errors(plan.results, STARTED)

@@ -42,4 +42,4 @@ rule ingest_parts:
 
 rule ingest:
     input:
-        [plan.ingested(catalog) for catalog in plan.sources],
+        plan.ingested(),

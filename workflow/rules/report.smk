@@ -1,3 +1,25 @@
+rule record_provenance:
+    """After the results that it describes, so that a failed run leaves the old record true."""
+    input:
+        results=[*rules.build_consensus.output, *rules.fit_equations.output],
+        ingested=plan.ingested_for,
+        subsamples=rules.plan_subsamples.output.subsamples,
+        truth=lambda w: plan.analysis(w).truth or [],
+    output:
+        f"{FOLDER}/provenance.json",
+    log:
+        f"{LOGS}/record_provenance.log",
+    benchmark:
+        f"{BENCHMARKS}/record_provenance.tsv"
+    localrule: True
+    conda:
+        plan.environment
+    params:
+        record=plan.record,
+    script:
+        "../scripts/record_provenance.py"
+
+
 rule write_report:
     input:
         rules.publish_table.output,

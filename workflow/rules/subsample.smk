@@ -27,27 +27,7 @@ rule plan_subsamples:
         "../scripts/plan_subsamples.py"
 
 
-rule record_provenance:
-    input:
-        ingested=plan.ingested_for,
-        subsamples=rules.plan_subsamples.output.subsamples,
-        truth=lambda w: plan.analysis(w).truth or [],
-    output:
-        f"{FOLDER}/provenance.json",
-    log:
-        f"{LOGS}/record_provenance.log",
-    benchmark:
-        f"{BENCHMARKS}/record_provenance.tsv"
-    localrule: True
-    conda:
-        plan.environment
-    params:
-        record=plan.record,
-    script:
-        "../scripts/record_provenance.py"
-
-
 rule subsample:
     input:
         rules.preprocess.input,
-        plan.of_each("work/subsamples.json", "provenance.json"),
+        plan.of_each("work/subsamples.json"),

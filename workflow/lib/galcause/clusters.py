@@ -1,6 +1,5 @@
 """Dask clusters for a job's replicates. Leaving the block releases the workers."""
 
-import os
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from causal_core.errors import InputError
 
-from galcause.locations import ROOT
+from galcause.locations import export_library
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -52,9 +51,7 @@ def dask_client(
 def _slurm_cluster(stack: ExitStack, execution: Mapping[str, Any], logs: Path) -> Any:
     from dask_jobqueue import SLURMCluster
 
-    # A clone that is not installed must be found by the workers too.
-    search_path = [*filter(None, [os.environ.get("PYTHONPATH")]), str(ROOT / "workflow/lib")]
-    os.environ["PYTHONPATH"] = os.pathsep.join(search_path)
+    export_library()  # Snakemake clears the path for a job in a conda environment
     jobs, options = execution["dask_jobs"], execution["dask_options"]
     gpus = execution.get("gpu")
     cores = options.get("cores", 1 if gpus else 4)

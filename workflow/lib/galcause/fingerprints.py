@@ -20,6 +20,7 @@ _NEUTRAL = {
     "causal_core.search.methods",
     "galcause.clusters",
     "galcause.jobs",
+    "galcause.provenance",
 }
 
 

@@ -44,9 +44,13 @@ class Plan:
         source = self.sources[wildcards.catalog]
         return CatalogSpec.of(source.entry).ingest_settings
 
-    def ingested(self, catalog: str) -> list[str]:
-        batches = range(len(self.sources[catalog].batches))
-        return [f"{self.results}/{catalog}/work/ingest/{batch}" for batch in batches]
+    def ingested(self, *catalogs: str) -> list[str]:
+        """The ingest jobs' folders, of these catalogs or else of all."""
+        return [
+            f"{self.results}/{catalog}/work/ingest/{batch}"
+            for catalog in catalogs or self.sources
+            for batch in range(len(self.sources[catalog].batches))
+        ]
 
     def ingested_for(self, wildcards: Any) -> list[str]:
         return self.ingested(self.analysis(wildcards).catalog)
