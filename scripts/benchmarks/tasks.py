@@ -37,11 +37,15 @@ def count_tests(frame: pd.DataFrame, test: str) -> dict[str, float]:
 
     owner = "robust:RobustTest" if test == "robust" else "kernel_tests:KernelTest"
     tester = resolve_name(f"causal_core.stats.{owner}")
-    with patch.object(tester, "p_values", autospec=True, side_effect=tester.p_values) as spy:
+    p_values, sizes = tester.p_values, []
+
+    def counting(self: Any, x: np.ndarray, y: np.ndarray, given: np.ndarray) -> np.ndarray:
+        sizes.extend([given.shape[1]] * len(given))
+        return p_values(self, x, y, given)
+
+    with patch.object(tester, "p_values", counting):
         cc.discover(frame, "kernel_pc", test=test)
-    sets = [call.args[-1] for call in spy.call_args_list]
-    tests = sum(map(len, sets))
-    return {"tests": tests, "mean set": round(sum(given.size for given in sets) / tests, 1)}
+    return {"tests": len(sizes), "mean set": round(sum(sizes) / len(sizes), 1)}
 
 
 def replicates(frame: pd.DataFrame, *, workers: int = 0, **options: Any) -> np.ndarray:
@@ -50,7 +54,7 @@ def replicates(frame: pd.DataFrame, *, workers: int = 0, **options: Any) -> np.n
         return _selected_arcs(cc.bootstrap(frame, **options).edges(), frame.columns)
     from distributed import Client
 
-    with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None) as client:
+    with Client(n_workers=workers, threads_per_worker=1, dashboard_address="127.0.0.1:0") as client:
         return _selected_arcs(cc.bootstrap(frame, client=client, **options).edges(), frame.columns)
 
 

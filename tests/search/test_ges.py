@@ -1,8 +1,10 @@
 import causal_core as cc
+import networkx as nx
 import numpy as np
 import pandas as pd
+import pytest
 from causal_core.graph.equivalence import extend_to_dag
-from causal_core.graph.knowledge import Constraints
+from causal_core.graph.knowledge import Constraints, Knowledge
 from causal_core.graph.orientation import cpdag_of
 from causal_core.search.ges import best_class
 from causal_core.stats.linear import LinearBic
@@ -17,7 +19,8 @@ from graph_oracles import (
 )
 
 
-def test_the_exact_covariance_gives_the_true_class():
+@pytest.mark.parametrize("tiered", [False, True], ids=["no knowledge", "true tiers"])
+def test_the_exact_covariance_gives_the_true_class(tiered):
     rng = np.random.default_rng(0)
     for _ in range(40):
         dag = random_dag(rng, 8, degree=2.5)
@@ -25,7 +28,9 @@ def test_the_exact_covariance_gives_the_true_class():
         # Rows plus and minus the mixing matrix have exactly the model's covariance.
         sample = Sample.of(np.vstack([mixing, -mixing]).T)
         endless = Sample(np.broadcast_to(0.0, (8, 10**8)), sample.scales, sample.correlation)
-        assert np.array_equal(best_class(LinearBic(endless), Constraints.none(8)), cpdag_of(dag))
+        order = list(nx.topological_sort(nx.DiGraph(dag)))
+        known = Knowledge(tiers=[order[:3], order[3:6]] if tiered else []).constraints(range(8))
+        assert np.array_equal(best_class(LinearBic(endless), known), cpdag_of(dag, known))
 
 
 def test_no_member_of_the_result_gains_by_adding_removing_or_turning_an_arc():

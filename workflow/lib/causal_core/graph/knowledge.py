@@ -82,8 +82,8 @@ class Knowledge:
 
     def constraints(self, names: Sequence[str]) -> Constraints:
         """Matrices over `names`, in their order. Knowledge of other variables is ignored."""
-        constraints = Constraints.none(len(names))
-        allowed, required, precedes = vars(constraints).values()
+        free = Constraints.none(len(names))
+        allowed, required, precedes = free.allowed, free.required, free.precedes
         position = {name: i for i, name in enumerate(names)}
 
         def positions(pairs: Pairs) -> list[tuple[int, int]]:
@@ -99,7 +99,7 @@ class Knowledge:
             allowed[a, b] = allowed[b, a] = False
         for a, b in positions(self.required):
             required[a, b], precedes[a, b], allowed[b, a] = True, True, False
-        return constraints
+        return Constraints(allowed, required, precedes)
 
     def _tier_of(self) -> dict[str, int]:
         return {name: number for number, tier in enumerate(self.tiers) for name in tier}

@@ -12,7 +12,13 @@ from causal_core.arrays import Booleans, Integers
 from causal_core.graph.graph import Structure
 from causal_core.graph.knowledge import Constraints
 from causal_core.graph.orientation import apply_knowledge, close_under_meek, orient_together
-from causal_core.search.questions import first_cursors, next_subsets, ranked_neighbours, remembered
+from causal_core.search.questions import (
+    Remembered,
+    first_cursors,
+    next_subsets,
+    ranked_neighbours,
+    remembered,
+)
 from causal_core.search.skeleton import Skeleton
 from causal_core.stats.protocols import IndependenceTest
 
@@ -56,8 +62,8 @@ def judge_triples(
     sets, holding = recorded.astype(int), skeleton.separators[x, y, z].astype(int)
     polled = ~banned & ~recorded if rule == "standard" else ~banned
     if polled.any():
-        if test is getattr(skeleton.test, "test", None):
-            test = skeleton.test
+        if isinstance(skeleton.test, Remembered) and test is skeleton.test.test:
+            test = skeleton.test  # the same test, with the answers so far
         votes = _poll(skeleton, remembered(test), x[polled], z[polled], y[polled], alpha)
         # The recorded set decides only where no set of the final neighbours separates.
         for tally, vote in zip((sets, holding), votes, strict=True):

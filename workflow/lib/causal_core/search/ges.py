@@ -14,7 +14,7 @@ from causal_core.arrays import Booleans
 from causal_core.graph.equivalence import extend_to_dag
 from causal_core.graph.graph import Structure
 from causal_core.graph.knowledge import Constraints
-from causal_core.graph.orientation import cpdag_of, directed_paths
+from causal_core.graph.orientation import close_under_meek, cpdag_of, directed_paths
 from causal_core.search.ges_families import Families, best_toggle
 from causal_core.stats.choices import make_score
 from causal_core.stats.linear import linear_relations
@@ -23,7 +23,7 @@ from causal_core.stats.sample import Sample
 
 #: In nats; anything smaller is rounding.
 _LEAST_GAIN = 1e-6
-#: Scores of exact relations are rounded far more coarsely.
+#: A restart must gain more, since the scores of exact relations are rounded far more coarsely.
 _LEAST_RESTART_GAIN = 0.5
 _MOST_RELATIONS = 8
 
@@ -39,19 +39,35 @@ def search(
     relations = [[variable, *others] for variable, others in linear_relations(sample).items()]
     for members in relations[:_MOST_RELATIONS]:
         for choice in _with_each_as_sink(settled, members):
-            start = extend_to_dag(best_class(scorer, choice))[0]
+            start = extend_to_dag(_climb_from(choice.required, scorer, choice))[0]
             # Where several members are parents, the effect alone may now serve instead.
             reopened = start[members].sum(axis=0) > 1
             start[members] &= ~reopened | choice.required[members]
-            arcs = best_class(scorer, constraints, start)
+            arcs = _climb_from(start, scorer, constraints)
             if _total(scorer, arcs) > _total(scorer, best) + _LEAST_RESTART_GAIN:
                 best, settled = arcs, choice
     return Structure(best)
 
 
-def best_class(score: Score, constraints: Constraints, start: Booleans | None = None) -> Booleans:
-    """Climb through the three phases, from a DAG or the required arcs, until none gains."""
-    climb = _Climb(score, constraints, constraints.required if start is None else start)
+def best_class(score: Score, constraints: Constraints) -> Booleans:
+    """The best class found that obeys the knowledge.
+
+    Even true knowledge can bar the way to the true class, which may lead through graphs that break
+    it. So a second climb starts from what obeys it in the result of a free search.
+    """
+    best = _climb_from(constraints.required, score, constraints)
+    free = Constraints.none(len(best))
+    if np.array_equal(constraints.allowed, free.allowed):
+        return best
+    arcs = close_under_meek(_climb_from(free.required, score, free), constraints)
+    start, order = extend_to_dag(arcs)
+    other = _climb_from(start if len(order) == len(arcs) else arcs & ~arcs.T, score, constraints)
+    return other if _total(score, other) > _total(score, best) + _LEAST_RESTART_GAIN else best
+
+
+def _climb_from(start: Booleans, score: Score, constraints: Constraints) -> Booleans:
+    """Go through the three phases from the class of a DAG, until none gains."""
+    climb = _Climb(score, constraints, start)
     improved = True
     while improved:
         climb.repeat(climb.insert)
