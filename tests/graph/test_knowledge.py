@@ -21,12 +21,11 @@ def test_constraints_follow_the_order_of_the_names():
     assert pairs(constraints.precedes) == {"ab", "ac", "cd"}
 
 
-def test_round_trip_and_restriction():
+def test_empty_knowledge_and_restriction():
     knowledge = Knowledge.of(KNOWN)
-    assert knowledge.to_dict() == KNOWN
     assert Knowledge.of(None) == Knowledge.of({"tiers": None}) == Knowledge()
     part = knowledge.restricted_to(["b", "c"])
-    assert part.to_dict() == {"tiers": [["b", "c"]], "forbidden": [["b", "c"]]}
+    assert part == Knowledge(tiers=[["b", "c"]], forbidden=[["b", "c"]])
     assert np.array_equal(part.constraints("bc").allowed, knowledge.constraints("bc").allowed)
 
 

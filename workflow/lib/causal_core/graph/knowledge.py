@@ -62,9 +62,6 @@ class Knowledge:
                 raise unknown_name("knowledge key", key, keys)
         return cls(**knowledge)
 
-    def to_dict(self) -> dict[str, list[list[str]]]:
-        return {key: [list(names) for names in lists] for key, lists in vars(self).items() if lists}
-
     def check_names(self, columns: Iterable[str]) -> None:
         """Refuse a name that is not a column."""
         if mentioned := [name for lists in vars(self).values() for row in lists for name in row]:
