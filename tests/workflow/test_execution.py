@@ -35,7 +35,7 @@ def test_the_workflow_and_the_library_agree(long_run, tmp_path):
     assert edges["frequency"].between(0.05, 0.95).any()
 
 
-def test_a_job_on_two_cores_runs_two_workers_of_one_thread(unsearched, long_run):
+def test_a_job_on_two_cores_runs_two_workers(unsearched, long_run):
     with unsearched.running(EDGES, "--cores", "2") as snakemake:
         unsearched.wait_for(unsearched.journalled)
         workers = [

@@ -25,12 +25,14 @@ DASK = {
 @pytest.fixture
 def queue(slurm, tmp_path):
     """This test's jobs, as SLURM describes them."""
+    earlier = slurm("squeue", "--noheader", "--states=all", "--format=%i").split()
 
     def jobs(*states):
         lines = slurm("scontrol", "--oneliner", "--details", "show", "job").splitlines()
         found = [
             dict(re.findall(r"([\w/]+)=(\S*)", line)) for line in lines if str(tmp_path) in line
         ]
+        found = [job for job in found if job["JobId"] not in earlier]
         return [job for job in found if not states or job["JobState"] in states]
 
     yield jobs
@@ -90,6 +92,7 @@ def test_dask_jobqueue_outlives_a_cancelled_worker(unsearched, long_run, queue, 
     assert {job["Partition"] for job in queue()} == {"gpu"}
     assert unsearched.read("toy/pc/edges.csv") == long_run.read("toy/pc/edges.csv")
     unsearched.wait_for(lambda: not queue("RUNNING", "PENDING"), timeout=20)
+    assert not list(unsearched.folder.rglob(".dask-jobqueue*"))  # the workers' keys
 
 
 def test_an_interrupt_releases_dask_jobqueues_workers(unsearched, queue):

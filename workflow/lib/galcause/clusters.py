@@ -4,7 +4,6 @@ import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from causal_core.errors import InputError
@@ -29,14 +28,7 @@ def dask_client(
     with ExitStack() as stack:
         try:
             if where == "local":
-                # Loopback is open to everyone on a shared node, hence TLS here too.
-                defaults = {
-                    "host": "127.0.0.1",
-                    "security": True,
-                    "dashboard_address": "127.0.0.1:0",
-                }
-                defaults |= {"n_workers": threads, "threads_per_worker": 1, "memory_limit": 0}
-                client = Client(stack.enter_context(LocalCluster(**defaults | options)))
+                client = Client(stack.enter_context(LocalCluster(**_local(threads) | options)))
             elif where == "slurm":
                 client = Client(_slurm_cluster(stack, execution, logs))
             else:
@@ -46,6 +38,18 @@ def dask_client(
                 f"execution.dask: cannot start on {where}; check dask_options and `slurm` ({error})"
             ) from error
         yield stack.enter_context(client)
+
+
+def _local(workers: int) -> dict[str, Any]:
+    return {
+        "n_workers": workers,
+        "threads_per_worker": 1,
+        "memory_limit": 0,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+        # Loopback is open to everyone on a shared node.
+        "security": True,
+    }
 
 
 def _slurm_cluster(stack: ExitStack, execution: Mapping[str, Any], logs: Path) -> Any:
@@ -67,7 +71,7 @@ def _slurm_cluster(stack: ExitStack, execution: Mapping[str, Any], logs: Path) -
         "log_directory": str(logs),
         # The scheduler must listen to other nodes, so only holders of this job's key are heard.
         "security": True,
-        "shared_temp_directory": stack.enter_context(TemporaryDirectory(dir=logs)),
+        "shared_temp_directory": str(logs),
     }
     scheduler = {"dashboard_address": "127.0.0.1:0", **options.get("scheduler_options", {})}
     cluster = stack.enter_context(

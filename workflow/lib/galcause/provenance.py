@@ -1,6 +1,7 @@
 """What a result was made from: checksums of its inputs, and versions of its software."""
 
 import hashlib
+import json
 import platform
 import sys
 import time
@@ -10,7 +11,7 @@ from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
-from galcause.jobs import read_json, write_json
+from galcause.jobs import read_json
 
 CHECKSUMS = "checksums.json"
 _PACKAGES = (
@@ -42,7 +43,10 @@ def record_run(config: Mapping[str, Any], batches: Iterable[str], *, succeeded: 
         "versions": versions(),
         "inputs": ingested_checksums(batches),
     }
-    write_json(record, Path(config["results"], "logs", time.strftime("run-%Y%m%d-%H%M%S.json")))
+    # Not `write_json`, which needs pandas: under conda, Snakemake's own environment may lack it.
+    log = Path(config["results"], "logs", time.strftime("run-%Y%m%d-%H%M%S.json"))
+    log.parent.mkdir(parents=True, exist_ok=True)
+    log.write_text(json.dumps(record, indent=1, default=str) + "\n")
 
 
 def versions() -> dict[str, str]:

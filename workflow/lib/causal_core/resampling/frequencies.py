@@ -15,7 +15,7 @@ from causal_core.graph.knowledge import Constraints, Knowledge
 
 EDGE_COLUMNS = ("source", "target", "frequency", "direction", "selected", "directed")
 #: Below this `direction`, the replicates are too evenly split to settle an arrow.
-_LEAST_DIRECTION = 0.6
+LEAST_DIRECTION = 0.6
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def average_edges(
         target,
         strength=frequency * direction,
         wanted=frequency > threshold,
-        settled=(2 * forward > found) & (direction >= _LEAST_DIRECTION),
+        settled=(2 * forward > found) & (direction >= LEAST_DIRECTION),
         constraints=knowledge.constraints(list(names)),
     )
     labels = np.array(names, dtype=object)
