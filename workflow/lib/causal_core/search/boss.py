@@ -20,43 +20,79 @@ from causal_core.stats.sample import Sample
 
 #: Gains below this many nats are rounding, not evidence.
 _LEAST_GAIN = 1e-2
+_MOST_KICKS, _PATIENCE = 4, 2
 
 
 def search(
     sample: Sample, constraints: Constraints, *, seed: int, score: str, penalty: float, backend: str
 ) -> Structure:
-    """The search is deterministic, and needs no seed."""
     scorer = make_score(score, sample, penalty=penalty, backend=backend)
-    order = _first_order(sample, constraints.precedes)
-    chooser: GrowShrink | Shortlist
+    order, precedes = _first_order(sample, constraints.precedes), constraints.precedes
     if isinstance(scorer, FlexibleScore):
-        chooser = Shortlist(scorer, constraints)
-        while _sweep(order, chooser.guide, constraints.precedes):
-            pass
-        chooser.widen(_questions(order))
-        while _sweep(order, chooser, constraints.precedes):
-            chooser.widen(_questions(order))
+        dag = _climb_with_kicks(order, Shortlist(scorer, constraints), precedes, seed)
     else:
-        chooser = GrowShrink(scorer, constraints)
-        while _sweep(order, chooser, constraints.precedes):
-            pass
-
-    dag = np.zeros_like(constraints.allowed)
-    for child, (_, parents) in zip(order, chooser.choose(_questions(order)), strict=True):
-        dag[list(parents), child] = True
+        _, dag = _climb(order, GrowShrink(scorer, constraints), precedes)
     if score == "linear":
         return Structure(cpdag_of(dag, constraints))
     return Structure(undirect_ties(dag, scorer, constraints))
 
 
 def _first_order(sample: Sample, precedes: Booleans) -> list[int]:
-    """The most connected variables first, as far as the knowledge allows."""
-    waiting = np.argsort(-np.sum(sample.correlation**2, axis=1), kind="stable").tolist()
-    order = []
+    """The most connected variables first."""
+    return _obeying(np.argsort(-np.sum(sample.correlation**2, axis=1)).tolist(), precedes)
+
+
+def _obeying(wanted: list[int], precedes: Booleans) -> list[int]:
+    """The nearest order that the knowledge allows."""
+    waiting, order = wanted.copy(), []
     while waiting:
         order.append(next(v for v in waiting if not precedes[waiting, v].any()))
         waiting.remove(order[-1])
     return order
+
+
+def _climb(
+    order: list[int], chooser: GrowShrink | Shortlist, precedes: Booleans
+) -> tuple[float, Booleans]:
+    """Improve `order` in place until no variable moves; return its score and its DAG."""
+    moved = True
+    while moved:
+        if isinstance(chooser, Shortlist):
+            chooser.widen(_questions(order))
+        moved = _sweep(order, chooser, precedes)
+    dag, choices = np.zeros_like(precedes), chooser.choose(_questions(order))
+    for child, (_, parents) in zip(order, choices, strict=True):
+        dag[list(parents), child] = True
+    return sum(score for score, _ in choices), dag
+
+
+def _climb_with_kicks(
+    order: list[int], chooser: Shortlist, precedes: Booleans, seed: int
+) -> Booleans:
+    """Climb, then reverse the order around a hub and climb again, while that finds better graphs.
+
+    Moves of one variable cannot turn round a whole cluster that was built backwards.
+    """
+    _climb(order, chooser.guide, precedes)
+    best, dag = _climb(order, chooser, precedes)
+    generator, failures = np.random.default_rng(seed), 0
+    for _ in range(_MOST_KICKS):
+        if failures == _PATIENCE or not dag.any():
+            break
+        near, kicked = dag | dag.T | np.eye(len(dag), dtype=bool), np.array(order)
+        weights = near.sum(axis=1)[order] ** 3.0
+        hub = generator.choice(order, p=weights / weights.sum())
+        cluster = np.flatnonzero((near[hub] @ near)[order])
+        kicked[cluster] = kicked[cluster[::-1]]
+        rival = _obeying(kicked.tolist(), precedes)
+        while _sweep(rival, chooser, precedes):
+            pass
+        total, graph = _climb(rival, chooser, precedes)
+        if total > best + _LEAST_GAIN:
+            best, dag, order = total, graph, rival
+        else:
+            failures += 1
+    return dag
 
 
 def _prefixes(order: list[int]) -> list[int]:

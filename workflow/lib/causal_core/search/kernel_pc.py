@@ -12,6 +12,7 @@ from causal_core.graph.graph import Structure
 from causal_core.graph.knowledge import Constraints
 from causal_core.search.colliders import judge_triples, orient_triples
 from causal_core.search.parents import GrowShrink
+from causal_core.search.proxies import restore_edges_lost_to_proxies
 from causal_core.search.questions import remembered
 from causal_core.search.skeleton import find_skeleton
 from causal_core.search.transitive import orient_by_residuals
@@ -48,6 +49,7 @@ def search(
         affinity=np.abs(sample.correlation),
         estimate=RoughDependence(splines),
     )
+    restore_edges_lost_to_proxies(skeleton, splines, constraints, alpha=alpha)
     triples = judge_triples(skeleton, tester, alpha=alpha, rule=colliders)
     structure = orient_triples(skeleton.adjacent, triples, constraints)
 

@@ -1,6 +1,6 @@
 """A score that sees nonlinearity, interactions, unequal scatter and the shape of the noise."""
 
-import math, os
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -17,8 +17,11 @@ from causal_core.stats.spline_score import SplineBic
 
 Family = tuple[int, tuple[int, ...]]
 
-_LEAST_INFORMATION = float(os.environ.get("E0", 0.005))
-_SHARE = float(os.environ.get("E1", 0.0))
+#: A parent must be worth this many nats per row, however many rows there are.
+_LEAST_INFORMATION = 0.005
+#: It must also be worth this share of all that the parents tell. The tighter a fit, the more of
+#: its residual is the model's own error, which any related variable would help to patch.
+_LEAST_SHARE = 0.015
 #: With fewer rows than this, the shape of the noise cannot be told.
 _ROWS_FOR_SHAPE = 50
 
@@ -32,6 +35,7 @@ class FlexibleScore:
         self.edge_cost = penalty * max(
             _LEAST_INFORMATION * rows, math.log(rows) / 4 * math.log(max(smoother.variables, 2))
         )
+        self._share = penalty * _LEAST_SHARE
         #: A cheap score that mostly agrees on which variables matter.
         self.guide = SplineBic(smoother, 2 / math.log(rows), edge_cost=self.edge_cost, tame=True)
         self._scores: dict[Family, float] = {}
@@ -47,8 +51,7 @@ class FlexibleScore:
             or (margin.point_mass is not None and variable not in self._continuous_parts)
             for variable, margin in enumerate(smoother.margins)
         ]
-        self._base = None
-        self._base = self.many([(v, ()) for v in range(smoother.variables)])
+        self._alone = np.array(self.many([(v, ()) for v in range(smoother.variables)]))
 
     def local(self, child: int, parents: tuple[int, ...]) -> float:
         return self.many([(child, parents)])[0]
@@ -70,9 +73,9 @@ class FlexibleScore:
             children = np.array([child for child, _ in group])
             sets = np.array([parents for _, parents in group], dtype=np.int64)
             scores = self._likelihoods(children, sets, own_rows, coarse)
-            if self._base is not None:
-                scores -= size * _SHARE * np.maximum(scores - np.array(self._base)[children], 0)
-            scores -= size * self.edge_cost
+            if size:
+                information = np.maximum(scores - self._alone[children], 0)
+                scores -= size * (self.edge_cost + self._share * information)
             self._scores.update(zip(group, scores.tolist(), strict=True))
         return [self._scores[family] for family in families]
 

@@ -86,6 +86,16 @@ class Smoother:
         self.gram /= self.rows
         self.mean_squares = self.backend.to_host(xp.linalg.diagonal(self.gram))
 
+    def design(self, regressors: Sequence[int] | Integers, *, interactions: bool) -> "Design":
+        """The design for one set."""
+        sets = np.array([regressors], dtype=np.int64)
+        return next(self.designs(sets, interactions=interactions))[1]
+
+    def unexplained(self, variable: int, regressors: Sequence[int] | Integers) -> float:
+        """The share of a variable's variance that an additive fit leaves."""
+        design = self.design(regressors, interactions=False)
+        return float(design.fit(np.array([[variable]]), tame=True)[2][0, 0])
+
     def designs(self, sets: Integers, *, interactions: bool) -> Iterator[tuple[slice, "Design"]]:
         """Designs for sets (m, size) of regressors, a batch at a time; each ends the last."""
         size = sets.shape[1]

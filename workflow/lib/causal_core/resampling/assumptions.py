@@ -1,0 +1,132 @@
+"""Check, variable by variable, what a method assumes against the graph that it found."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from causal_core.arrays import Booleans, Floats
+from causal_core.stats.relations import near_exact_relations
+from causal_core.stats.residual_dependence import ResidualDependence
+from causal_core.stats.sample import Sample
+from causal_core.stats.smoother import EXACT, Smoother
+
+LINEAR = "linear relations"
+NON_GAUSSIAN = "non-Gaussian noise"
+ADDITIVE_NOISE = "residuals independent of parents"
+NOT_DETERMINED = "no near-exact relations"
+NO_HIDDEN_CAUSE = "residuals independent of each other"
+
+#: With thousands of rows every model is significantly wrong, so a failure must also be this
+#: large, as a share of variance.
+_ALPHA, _LEAST_EFFECT = 0.001, 0.02
+_NORMALITY_ALPHA = 0.01
+
+
+class Check(NamedTuple):
+    variable: int
+    statistic: float
+    p_value: float
+    holds: bool
+
+
+def assumptions_of(method: str, options: Mapping[str, Any]) -> list[str]:
+    """What a method relies on with these (resolved) options."""
+    test, score = options.get("test"), options.get("score")
+    relies_on = {
+        LINEAR: method == "lingam" or score == "linear" or test in ("fisher_z", "pearson_t"),
+        NON_GAUSSIAN: method == "lingam",
+        ADDITIVE_NOISE: score != "flexible" and test != "robust",
+        NOT_DETERMINED: test is not None,
+        NO_HIDDEN_CAUSE: True,
+    }
+    return [assumption for assumption, needed in relies_on.items() if needed]
+
+
+class Checker:
+    """The checks on one sample. Each takes a DAG, and skips the variables that it cannot judge."""
+
+    def __init__(self, sample: Sample, smoother: Smoother):
+        self._sample, self._smoother = sample, smoother
+        self._dependence = ResidualDependence(smoother)
+        self.relations = near_exact_relations(smoother)
+
+    def check(self, assumption: str, dag: Booleans) -> list[Check]:
+        families = [(v, tuple(np.flatnonzero(arcs).tolist())) for v, arcs in enumerate(dag.T)]
+        checks = {
+            LINEAR: self._linear,
+            NON_GAUSSIAN: self._non_gaussian,
+            ADDITIVE_NOISE: self._additive_noise,
+            NOT_DETERMINED: self._not_determined,
+            NO_HIDDEN_CAUSE: self._no_hidden_cause,
+        }
+        return list(checks[assumption](families))
+
+    def linear_gaussian(self, dag: Booleans) -> Booleans:
+        """The variables whose mechanism shows nothing that could tell cause from effect."""
+        blind = np.ones(len(dag), dtype=bool)
+        blind[[check.variable for check in self.check(LINEAR, dag) if not check.holds]] = False
+        blind[[check.variable for check in self.check(NON_GAUSSIAN, dag) if check.holds]] = False
+        return blind
+
+    def _linear_residual(self, child: int, parents: tuple[int, ...]) -> Floats:
+        values, regressors = self._sample.values[child], self._sample.values[list(parents)].T
+        return values - regressors @ np.linalg.lstsq(regressors, values)[0]
+
+    def _linear(self, families: list) -> Iterator[Check]:
+        """The share of the linear residual's variance that splines explain, with its F test."""
+        for child, parents in families:
+            design = self._smoother.design(parents, interactions=True)
+            extra, spare = design.rank[0] - 1 - len(parents), self._sample.rows - design.rank[0]
+            if extra > 0 and spare > 0:
+                curved = design.fit(np.array([[child]]), tame=False)[2][0, 0] + EXACT
+                ratio = max((self._linear_residual(child, parents).var() + EXACT) / curved, 1)
+                p_value = special.fdtrc(extra, spare, (ratio - 1) * spare / extra)
+                yield _judged(child, 1 - (1 + extra / spare) / ratio, p_value)
+
+    def _non_gaussian(self, families: list) -> Iterator[Check]:
+        """The Jarque-Bera test of the linear residual; here a small p-value is good news."""
+        for child, parents in families:
+            residual = self._linear_residual(child, parents)
+            if residual.var() > EXACT:
+                skew, kurtosis = (np.mean((residual / residual.std()) ** k) for k in (3, 4))
+                statistic = len(residual) / 6 * (skew**2 + (kurtosis - 3) ** 2 / 4)
+                p_value = special.chdtrc(2, statistic)
+                yield Check(child, statistic, p_value, bool(p_value < _NORMALITY_ALPHA))
+
+    def _additive_noise(self, families: list) -> Iterator[Check]:
+        """The share of variance in the residual's features that its parents explain."""
+        claims = [(child, parents, parents) for child, parents in families if parents]
+        for (child, *_), p_value, _, effect in zip(
+            claims, *self._dependence.judge(claims), strict=True
+        ):
+            yield _judged(child, effect, p_value)
+
+    def _not_determined(self, families: list) -> Iterator[Check]:
+        """The share of variance that a near-exact relation leaves; such relations hide edges."""
+        for child, _ in families:
+            left = self.relations[child][1] if child in self.relations else np.nan
+            yield Check(child, left, np.nan, child not in self.relations)
+
+    def _no_hidden_cause(self, families: list) -> Iterator[Check]:
+        """The largest squared correlation with another residual, with a Bonferroni p-value."""
+        if len(families) < 2:
+            return
+        residuals = np.empty_like(self._sample.values)
+        for child, parents in families:
+            design = self._smoother.design(parents, interactions=True)
+            residual, variance = design.residuals(np.array([[child]]), tame=True)
+            limit = 4 * np.abs(residual).mean() * (variance[0, 0] > EXACT)
+            residuals[child] = np.clip(residual[0, 0], -limit, limit)
+        noise = Sample.of(residuals)
+        squared = noise.correlation**2 * ~np.eye(noise.variables, dtype=bool)
+        variances = noise.values**2 @ noise.values.T**2 / noise.rows**2 + 1e-30
+        p_values = special.chdtrc(1, (squared / variances).max(axis=1)) * (noise.variables - 1)
+        for child, (effect, p_value) in enumerate(zip(squared.max(axis=1), p_values, strict=True)):
+            yield _judged(child, effect, min(p_value, 1))
+
+
+def _judged(variable: int, effect: float, p_value: float) -> Check:
+    fails = p_value < _ALPHA and effect > _LEAST_EFFECT
+    return Check(variable, max(effect, 0), p_value, not fails)
