@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from importlib import import_module
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from causal_core.errors import TooFewRowsError
-from causal_core.graph.graph import Graph
+from causal_core.graph.graph import Graph, Structure
 from causal_core.graph.knowledge import Knowledge
 from causal_core.screening import Screened, screen
 from causal_core.search.methods import DEFAULT_METHOD, METHODS, resolve_options
@@ -49,7 +50,9 @@ def discover(
     warn_of_losses(screened, len(frame))
 
     search = import_module(f"causal_core.search.{method}").search
-    structure = search(sample, knowledge.constraints(names), seed=seed, **options)
+    structure = Structure(np.zeros((len(names), len(names)), dtype=bool))
+    if names:
+        structure = search(sample, knowledge.constraints(names), seed=seed, **options)
     coefficients = structure.coefficients
     if coefficients is not None:
         coefficients = coefficients * sample.scales / sample.scales[:, None]

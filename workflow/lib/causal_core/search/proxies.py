@@ -13,6 +13,8 @@ from causal_core.stats.smoother import Smoother
 
 #: A set that leaves less than this share of a variable's variance may be standing in for it.
 _PROXY = 0.05
+#: Neighbours that leave more than this share hold no stand-in for it.
+_UNREPRESENTED = 0.2
 
 
 def restore_edges_lost_to_proxies(
@@ -34,10 +36,9 @@ def restore_edges_lost_to_proxies(
 
     for _, x, y in sorted(suspects, reverse=True):
         kept, neighbours = adjacent[y] & skeleton.separators[x, y], adjacent[y]
-        if not adjacent[x, y] and all(
-            skeleton.test.p_values(np.array([x]), np.array([y]), np.flatnonzero(given)[None])
-            <= alpha
-            for given in (kept, neighbours)
-        ):
+        if adjacent[x, y] or smoother.unexplained(x, np.flatnonzero(neighbours)) < _UNREPRESENTED:
+            continue
+        pair, sets = np.array([[x], [y]]), (np.flatnonzero(kept), np.flatnonzero(neighbours))
+        if all(skeleton.test.p_values(pair[0], pair[1], given[None]) <= alpha for given in sets):
             adjacent[x, y] = adjacent[y, x] = True
             skeleton.separated[x, y] = skeleton.separated[y, x] = False

@@ -13,7 +13,7 @@ from causal_core.stats.likelihood import (
     membership_likelihood,
 )
 from causal_core.stats.smoother import Smoother
-from causal_core.stats.spline_score import SplineBic
+from causal_core.stats.spline_score import ParentPrice, SplineBic
 
 Family = tuple[int, tuple[int, ...]]
 
@@ -32,12 +32,12 @@ class FlexibleScore:
     def __init__(self, smoother: Smoother, penalty: float):
         self.smoother = smoother
         rows = smoother.rows
-        self.edge_cost = penalty * max(
-            _LEAST_INFORMATION * rows, math.log(rows) / 4 * math.log(max(smoother.variables, 2))
-        )
-        self._share = penalty * _LEAST_SHARE
+        # On short tables the price is instead that of having searched many variables.
+        searching = math.log(rows) / 4 * math.log(max(smoother.variables, 2))
+        nats = max(_LEAST_INFORMATION * rows, searching)
+        self._price = ParentPrice(penalty * nats, penalty * _LEAST_SHARE)
         #: A cheap score that mostly agrees on which variables matter.
-        self.guide = SplineBic(smoother, 2 / math.log(rows), edge_cost=self.edge_cost, tame=True)
+        self.guide = SplineBic(smoother, 2 / math.log(rows), price=self._price, tame=True)
         self._scores: dict[Family, float] = {}
         #: For each variable with a point mass, the smoother on its other rows.
         self._continuous_parts = {
@@ -74,8 +74,7 @@ class FlexibleScore:
             sets = np.array([parents for _, parents in group], dtype=np.int64)
             scores = self._likelihoods(children, sets, own_rows, coarse)
             if size:
-                information = np.maximum(scores - self._alone[children], 0)
-                scores -= size * (self.edge_cost + self._share * information)
+                scores -= self._price.total(size, scores - self._alone[children])
             self._scores.update(zip(group, scores.tolist(), strict=True))
         return [self._scores[family] for family in families]
 

@@ -1,24 +1,41 @@
 """The BIC of an additive spline fit with Gaussian noise, from the Gram matrix alone."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.arrays import Floats
+from causal_core.arrays import Floats, Integers
 from causal_core.stats.kernels import whitener
 from causal_core.stats.smoother import EXACT, TERM_RIDGE, Smoother
 
 
+@dataclass(frozen=True)
+class ParentPrice:
+    """What each parent costs beyond its terms: some nats, and a share of what all parents tell."""
+
+    nats: float = 0.0
+    share: float = 0.0
+
+    def total(self, parents: Integers | int, information: Floats) -> Floats:
+        return parents * (self.nats + self.share * np.maximum(information, 0))
+
+
 class SplineBic:
-    """The log-likelihood less `penalty` * log(rows) / 2 per term, and `edge_cost` per parent.
+    """The log-likelihood, less `penalty` * log(rows) / 2 per term and the `price` of the parents.
 
     With `tame`, a child is fitted on whichever of its two scales is likelier.
     """
 
     def __init__(
-        self, smoother: Smoother, penalty: float, *, edge_cost: float = 0, tame: bool = False
+        self,
+        smoother: Smoother,
+        penalty: float,
+        *,
+        price: ParentPrice | None = None,
+        tame: bool = False,
     ):
-        self._rows, variables = smoother.rows, np.arange(smoother.variables)
+        self._rows, self._price, variables = smoother.rows, price, np.arange(smoother.variables)
         gram, terms = smoother.backend.to_host(smoother.gram), smoother.terms
         flat, scales = terms.ravel(), smoother.scales[:, : 1 + tame]
         self._gram = gram[np.ix_(flat, flat)] + TERM_RIDGE * np.eye(len(flat))
@@ -26,11 +43,8 @@ class SplineBic:
         #: Each child's products with all terms, shape (variables, scales, terms).
         self._responses = gram[:, flat][scales]
         self._log_slopes = smoother.log_slopes[:, : 1 + tame]
-        self._positions, self._counts = (
-            np.arange(len(flat)).reshape(terms.shape),
-            smoother.term_counts,
-        )
-        self._costs = edge_cost + penalty * math.log(self._rows) / 2 * self._counts
+        self._positions = np.arange(len(flat)).reshape(terms.shape)
+        self._costs = np.append(penalty * math.log(self._rows) / 2 * smoother.term_counts, 0)
         self._fits: dict[tuple[int, tuple[int, ...]], tuple[float, Floats]] = {}
 
     def local(self, child: int, parents: tuple[int, ...]) -> float:
@@ -55,21 +69,26 @@ class SplineBic:
 
         # Outsiders: their terms and the response, given the parents. Parents: their coefficients.
         by_variable = explained.reshape(len(used), variables, width).transpose(1, 0, 2)
-        blocks = self._blocks - by_variable.mT @ by_variable
-        overlaps = (response - coordinates @ explained).reshape(-1, variables, width)
+        # Without the copy NumPy picks a symmetric routine that is slow on blocks this small.
+        blocks = self._blocks - by_variable.mT @ by_variable.copy()
+        overlaps = (response - coordinates @ explained).reshape(len(left), variables, width)
         by_parent = inverse.reshape(len(used), len(parents), width).transpose(1, 0, 2)
-        blocks[parents] = by_parent.mT @ by_parent
+        blocks[parents] = by_parent.mT @ by_parent.copy()
         overlaps[:, parents] = (coordinates @ inverse).reshape(len(left), len(parents), width)
         shifts = whitener(blocks) @ overlaps.transpose(1, 2, 0)
-        sign = np.ones(variables + 1)
-        sign[parents], sign[-1] = -1, 0
 
+        # One entry per variable that joins (+1) or leaves (-1), and a last for no change.
+        step = np.ones(variables + 1, dtype=np.int64)
+        step[parents], step[-1] = -1, 0
         variances = np.empty((variables + 1, len(left)))
-        variances[:-1], variances[-1] = left - sign[:-1, None] * (shifts * shifts).sum(axis=1), left
+        variances[:-1], variances[-1] = left - step[:-1, None] * (shifts * shifts).sum(axis=1), left
         spreads = np.log(np.maximum(variances, 0) + EXACT) / 2 - self._log_slopes[child]
-        likelihoods = -self._rows * spreads.min(axis=1)
-        changes = likelihoods[:-1] - likelihoods[-1] - sign[:-1] * self._costs
+        scores = -self._rows * spreads.min(axis=1)
+        if self._price:
+            alone = self._rows * self._log_slopes[child].max()
+            scores -= self._price.total(len(parents) + step, scores - alone)
+        scores -= self._costs[parents].sum() + step * self._costs
         if 2 * (len(used) + width) > self._rows:
-            changes[sign[:-1] > 0] = -np.inf
-        changes[child] = -np.inf
-        return float(likelihoods[-1] - self._costs[parents].sum()), changes
+            scores[step > 0] = -np.inf
+        scores[child] = -np.inf
+        return float(scores[-1]), scores[:-1] - scores[-1]
