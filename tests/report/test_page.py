@@ -41,12 +41,14 @@ def test_the_page_leads_with_each_answer(page):
     assert "halo spin firm 100% 95% 2 of 2 (1 this way)" in answers
     assert "halo mass likely 80% 100% 1 of 2" in answers
     assert 0.04 < float(re.search(r"scatter of ([\d.]+) dex", answers)[1]) < 0.06
+    assert "almost exactly a function of halo spin and halo mass" in answers
     assert "What sets the halo spin ? No direct cause was established" in answers
 
 
 def test_the_page_reports_checks_losses_and_provenance(page):
     assert "ANM (RESIT) did not run: it needs 50 rows" in page
-    assert "GES 67% linearity: 3 of 4 as planted" in words(page, "assumptions")
+    assert "BOSS GES linearity 3 of 4 3 of 4" in words(page, "assumptions")
+    assert "GES 67% as planted" in words(page, "assumptions")
     assert "0.4%" in words(page, "assumptions")
     assert "300 of 307 rows" in words(page, "data")
     assert "1 column <i>flag constant" in words(page, "data")

@@ -169,6 +169,15 @@ def test_a_graph_too_dense_to_draw_says_what_is_left_out(hundred):
     assert "500 most frequent of 700 edges" in figure.axes[0].get_legend().get_title().get_text()
 
 
+@pytest.mark.parametrize("names", list(itertools.permutations("abc")))
+def test_an_undirected_edge_never_turns_an_arrow_upwards(names):
+    edges = pd.DataFrame({"source": [*"cab"], "target": [*"abc"], "directed": [False, True, True]})
+    labels = {name: Label(name, name, "", "", "none", "") for name in names}
+    layout = lay_out(labels, edges.assign(frequency=1.0))
+    assert layout.centres["a"][1] < layout.centres["b"][1] < layout.centres["c"][1]
+    assert layout.routes["c", "a"][0, 1] > layout.routes["c", "a"][-1, 1]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_26_nodes_and_60_edges_can_be_read_on_a_page(seed):
     names = [f"variable_{number}" for number in range(26)]
@@ -176,7 +185,7 @@ def test_26_nodes_and_60_edges_can_be_read_on_a_page(seed):
     chosen = np.random.default_rng(seed).choice(len(pairs), 60, replace=False)
     edges = pd.DataFrame([pairs[each] for each in chosen], columns=["source", "target"])
     labels = {name: Label(name, name, "", "", "none", "") for name in names}
-    layout = lay_out(labels, edges.assign(frequency=1.0))
+    layout = lay_out(labels, edges.assign(frequency=1.0, directed=True))
     assert FONT_SIZE * min(np.array([PAGE_WIDTH, 9]) * 72 / layout.size) >= 7
 
     def distance(name, point):

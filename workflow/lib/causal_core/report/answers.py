@@ -35,12 +35,17 @@ class Link:
     pointed_by: list[str]
 
     @property
-    def verdict(self) -> str:
+    def sureness(self) -> float:
         """A cause is as sure as the weaker of its presence and its direction."""
+        return min(self.frequency, self.direction)
+
+    @property
+    def verdict(self) -> str:
         if not self.directed:
             return "direction unsettled"
-        weaker = min(self.frequency, self.direction)
-        return "firm" if weaker >= FIRM else "likely" if weaker >= LIKELY else "tentative"
+        if self.sureness >= FIRM:
+            return "firm"
+        return "likely" if self.sureness >= LIKELY else "tentative"
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,7 @@ def find_answers(results: Results) -> list[Answer]:
     return [
         Answer(
             results.labels[target],
-            causes=links.get((target, "cause"), []),
+            causes=sorted(links.get((target, "cause"), []), key=lambda link: -link.sureness),
             unsettled=links.get((target, "unsettled"), []),
             effects=links.get((target, "effect"), []),
             front=rows_of(front, target),

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pygraphviz
@@ -19,6 +21,12 @@ _PADDING = np.array([12.0, 6.0])
 _LEAST_WIDTH = 30.0
 _SPACING = 8.0
 _PAGE = np.array([PAGE_WIDTH, 8.2]) * POINTS_PER_INCH
+#: Graphviz settings, in order of preference among those that fit a page equally well.
+_STYLES: list[dict[str, Any]] = [
+    {"rankdir": "TB", "nodesep": 0.24, "ranksep": 0.26},
+    {"rankdir": "TB", "nodesep": 0.1, "ranksep": 0.26},
+    {"rankdir": "LR", "nodesep": 0.1, "ranksep": 0.4},
+]
 #: Past this many edges Graphviz needs seconds to minutes unless its effort is capped.
 _MANY_EDGES = 150
 _MOST_EDGES = 500
@@ -43,29 +51,43 @@ def lay_out(labels: Mapping[str, Label], edges: pd.DataFrame) -> Layout:
         for name, label in labels.items()
     }
     edges = edges.sort_values("frequency", ascending=False, kind="stable").head(_MOST_EDGES)
-    pairs = list(zip(edges["source"], edges["target"], strict=True))
+    pairs = _downstream_pairs(edges)
     linked = {name for pair in pairs for name in pair}
     layout = Layout(np.zeros(2), {}, {}, {})
     if pairs:
         linked_boxes = {name: box for name, box in boxes.items() if name in linked}
-        layout = _run_graphviz(linked_boxes, pairs, "TB")
-        if _shrinkage(layout) > 1:
-            layout = min(layout, _run_graphviz(linked_boxes, pairs, "LR"), key=_shrinkage)
-    return _add_loose_nodes(layout, {n: box for n, box in boxes.items() if n not in linked})
+        styles = _STYLES if len(pairs) <= _MANY_EDGES else _STYLES[1:2]
+        layout = min((_run_graphviz(linked_boxes, pairs, each) for each in styles), key=_shrinkage)
+    routes = {
+        pair: layout.routes[pair] if pair in layout.routes else layout.routes[pair[::-1]][::-1]
+        for pair in zip(edges["source"], edges["target"], strict=True)
+    }
+    loose = {name: box for name, box in boxes.items() if name not in linked}
+    return _add_loose_nodes(replace(layout, routes=routes), loose)
+
+
+def _downstream_pairs(edges: pd.DataFrame) -> list[tuple[str, str]]:
+    """The edges with no cycle, which Graphviz might break by drawing a true arrow upwards."""
+    graph = nx.DiGraph()
+    for edge in edges.sort_values("directed", ascending=False, kind="stable").itertuples():
+        pair = edge.source, edge.target
+        graph.add_nodes_from(pair)
+        graph.add_edge(*(pair[::-1] if nx.has_path(graph, edge.target, edge.source) else pair))
+    return list(graph.edges)
 
 
 def _shrinkage(layout: Layout) -> float:
     """The factor by which a layout must shrink to fit a page."""
-    return float((layout.size / _PAGE).max())
+    return max(1.0, *(layout.size / _PAGE))
 
 
-def _run_graphviz(boxes: dict[str, Floats], pairs: list[tuple[str, str]], flow: str) -> Layout:
+def _run_graphviz(
+    boxes: dict[str, Floats], pairs: list[tuple[str, str]], style: dict[str, Any]
+) -> Layout:
     # Graphviz sees only numbers and empty boxes, so no name and no installed font can affect it.
     names = list(boxes)
     effort = {"mclimit": 4} if len(pairs) <= _MANY_EDGES else {"mclimit": 0.2, "nslimit": 1}
-    graph = pygraphviz.AGraph(
-        directed=True, rankdir=flow, nodesep=0.1, ranksep=0.26 if flow == "TB" else 0.4, **effort
-    )
+    graph = pygraphviz.AGraph(directed=True, **style, **effort)
     for number, box in enumerate(boxes.values()):
         width, height = (box + 2 * ARROW_GAP) / POINTS_PER_INCH
         graph.add_node(number, label="", shape="box", fixedsize=True, width=width, height=height)

@@ -77,10 +77,10 @@ def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def _assumptions(results: Results) -> dict[str, dict[str, list[dict[str, Any]]]]:
-    """The checks by method, then by assumption."""
+    """The checks by assumption, then by method."""
     checks: dict[str, dict[str, list[dict[str, Any]]]] = {}
     for row in _records(results.table("consensus/assumptions")):
-        checks.setdefault(row["method"], {}).setdefault(row["assumption"], []).append(row)
+        checks.setdefault(row["assumption"], {}).setdefault(row["method"], []).append(row)
     return checks
 
 
