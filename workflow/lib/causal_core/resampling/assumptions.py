@@ -1,12 +1,14 @@
 """Check, variable by variable, what a method assumes against the graph that it found."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from causal_core.arrays import Booleans, Floats
+from causal_core.stats.flexible_score import Family
 from causal_core.stats.relations import near_exact_relations
 from causal_core.stats.residual_dependence import ResidualDependence
 from causal_core.stats.sample import Sample
@@ -15,6 +17,7 @@ from causal_core.stats.smoother import EXACT, Smoother
 LINEAR = "linear relations"
 NON_GAUSSIAN = "non-Gaussian noise"
 ADDITIVE_NOISE = "residuals independent of parents"
+ONE_NOISE_SHAPE = "scaled residuals independent of parents"
 NOT_DETERMINED = "no near-exact relations"
 NO_HIDDEN_CAUSE = "residuals independent of each other"
 
@@ -38,6 +41,7 @@ def assumptions_of(method: str, options: Mapping[str, Any]) -> list[str]:
         LINEAR: method == "lingam" or score == "linear" or test in ("fisher_z", "pearson_t"),
         NON_GAUSSIAN: method == "lingam",
         ADDITIVE_NOISE: score != "flexible" and test != "robust",
+        ONE_NOISE_SHAPE: score == "flexible",
         NOT_DETERMINED: test is not None,
         NO_HIDDEN_CAUSE: True,
     }
@@ -49,15 +53,15 @@ class Checker:
 
     def __init__(self, sample: Sample, smoother: Smoother):
         self._sample, self._smoother = sample, smoother
-        self._dependence = ResidualDependence(smoother)
         self.relations = near_exact_relations(smoother)
 
     def check(self, assumption: str, dag: Booleans) -> list[Check]:
         families = [(v, tuple(np.flatnonzero(arcs).tolist())) for v, arcs in enumerate(dag.T)]
-        checks = {
+        checks: dict[str, Callable[[list[Family]], Iterator[Check]]] = {
             LINEAR: self._linear,
             NON_GAUSSIAN: self._non_gaussian,
-            ADDITIVE_NOISE: self._additive_noise,
+            ADDITIVE_NOISE: partial(self._independent_noise, uneven=False),
+            ONE_NOISE_SHAPE: partial(self._independent_noise, uneven=True),
             NOT_DETERMINED: self._not_determined,
             NO_HIDDEN_CAUSE: self._no_hidden_cause,
         }
@@ -74,7 +78,7 @@ class Checker:
         values, regressors = self._sample.values[child], self._sample.values[list(parents)].T
         return values - regressors @ np.linalg.lstsq(regressors, values)[0]
 
-    def _linear(self, families: list) -> Iterator[Check]:
+    def _linear(self, families: list[Family]) -> Iterator[Check]:
         """The share of the linear residual's variance that splines explain, with its F test."""
         for child, parents in families:
             design = self._smoother.design(parents, interactions=True)
@@ -85,7 +89,7 @@ class Checker:
                 p_value = special.fdtrc(extra, spare, (ratio - 1) * spare / extra)
                 yield _judged(child, 1 - (1 + extra / spare) / ratio, p_value)
 
-    def _non_gaussian(self, families: list) -> Iterator[Check]:
+    def _non_gaussian(self, families: list[Family]) -> Iterator[Check]:
         """The Jarque-Bera test of the linear residual; here a small p-value is good news."""
         for child, parents in families:
             residual = self._linear_residual(child, parents)
@@ -95,21 +99,22 @@ class Checker:
                 p_value = special.chdtrc(2, statistic)
                 yield Check(child, statistic, p_value, bool(p_value < _NORMALITY_ALPHA))
 
-    def _additive_noise(self, families: list) -> Iterator[Check]:
+    def _independent_noise(self, families: list[Family], *, uneven: bool) -> Iterator[Check]:
         """The share of variance in the residual's features that its parents explain."""
-        claims = [(child, parents, parents) for child, parents in families if parents]
-        for (child, *_), p_value, _, effect in zip(
-            claims, *self._dependence.judge(claims), strict=True
-        ):
-            yield _judged(child, effect, p_value)
+        # The flexible score models a point mass apart, so it has no one residual there.
+        apart = [uneven and margin.point_mass is not None for margin in self._smoother.margins]
+        claims = [(v, parents, parents) for v, parents in families if parents and not apart[v]]
+        verdicts = ResidualDependence(self._smoother, uneven=uneven).judge(claims)
+        for claim, effect, p_value in zip(claims, verdicts.effect, verdicts.p_value, strict=True):
+            yield _judged(claim[0], effect, p_value)
 
-    def _not_determined(self, families: list) -> Iterator[Check]:
+    def _not_determined(self, families: list[Family]) -> Iterator[Check]:
         """The share of variance that a near-exact relation leaves; such relations hide edges."""
         for child, _ in families:
             left = self.relations[child][1] if child in self.relations else np.nan
             yield Check(child, left, np.nan, child not in self.relations)
 
-    def _no_hidden_cause(self, families: list) -> Iterator[Check]:
+    def _no_hidden_cause(self, families: list[Family]) -> Iterator[Check]:
         """The largest squared correlation with another residual, with a Bonferroni p-value."""
         if len(families) < 2:
             return

@@ -15,6 +15,7 @@ from causal_core.resampling.draws import population_of
 from causal_core.resampling.frequencies import EDGE_COLUMNS, LEAST_DIRECTION, select_acyclic
 from causal_core.search.methods import resolve_options
 from causal_core.stats.backend import get_backend
+from causal_core.stats.relations import Relations
 from causal_core.stats.sample import Sample
 from causal_core.stats.smoother import Smoother
 
@@ -23,6 +24,8 @@ _ROWS_CHECKED = 4000
 _MET = 0.8
 #: Methods with unmet assumptions together weigh at most this much, against 1 for each other one.
 _DOUBTFUL_WEIGHT = 0.5
+#: Failures of these are reported but not weighed, since no other method is proof against them.
+_COMMON = (assumptions.NO_HIDDEN_CAUSE, assumptions.ONE_NOISE_SHAPE)
 #: These methods draw every arrow, whether or not the data can tell its direction.
 _ALWAYS_DIRECTED = ("lingam", "anm")
 
@@ -65,13 +68,18 @@ def build_consensus(
     sample = Sample.of(population.to_numpy()[rows].T)
     checker = assumptions.Checker(sample, Smoother(sample, get_backend("cpu")))
 
+    related, reversible = _inside_relations(checker.relations, len(names))
     votes, found = {}, []
     for name, edges in averaged.items():
         method, options = methods[name]
         votes[name] = vote = _votes_of(edges, names)
+        misfit = np.zeros(len(names), dtype=bool)
         for assumption in assumptions.assumptions_of(method, resolve_options(method, options)):
-            for variable, *verdict in checker.check(assumption, vote.dag):
-                found.append((name, assumption, names[variable], *verdict))
+            for check in checker.check(assumption, vote.dag):
+                found.append((name, assumption, names[check.variable], *check[1:]))
+                misfit[check.variable] |= not check.holds
+        # Any member of such a relation fits as the effect, so a misfit decides the arrows.
+        vote.lean[reversible & (misfit | misfit[:, None])] = 0
         if method in _ALWAYS_DIRECTED:
             blind = checker.linear_gaussian(vote.dag)
             vote.lean[np.ix_(blind, blind)] = 0
@@ -82,11 +90,23 @@ def build_consensus(
         for variable, (inputs, left) in checker.relations.items()
     ]
     return Consensus(
-        _combine(votes, weights.weight.to_numpy(), names, Knowledge.of(knowledge)),
+        _combine(votes, weights.weight.to_numpy(), related, names, Knowledge.of(knowledge)),
         checks,
         weights,
         pd.DataFrame(relations, columns=["variable", "determined_by", "unexplained"]),
     )
+
+
+def _inside_relations(relations: Relations, variables: int) -> tuple[Booleans, Booleans]:
+    """The pairs of a variable and an input that helps to determine it, and those of them whose
+    relation can also be solved for an input.
+    """
+    related, reversible = np.zeros((2, variables, variables), dtype=bool)
+    members = [frozenset((variable, *inputs)) for variable, (inputs, _) in relations.items()]
+    for (variable, (inputs, _)), group in zip(relations.items(), members, strict=True):
+        related[variable, list(inputs)] = True
+        reversible[variable, list(inputs)] = members.count(group) > 1
+    return related | related.T, reversible | reversible.T
 
 
 def _votes_of(edges: pd.DataFrame, names: list[str]) -> _Votes:
@@ -112,18 +132,17 @@ def _votes_of(edges: pd.DataFrame, names: list[str]) -> _Votes:
 
 
 def _weights(checks: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """A method counts in full if its assumptions are met, and otherwise cannot outvote one that is.
-
-    A hidden cause troubles every method alike, and a dense graph hides it, so it carries no weight.
-    """
-    weighed = checks[checks.assumption != assumptions.NO_HIDDEN_CAUSE]
+    """A method counts in full if its assumptions are met; else it cannot outvote one that does."""
     soundness, reasons = np.ones(len(names)), []
     for i, name in enumerate(names):
-        shares = weighed[weighed.method == name].groupby("assumption").holds.mean()
-        if len(unmet := shares[shares < _MET]):
-            soundness[i] = unmet.min()
+        shares = checks[checks.method == name].groupby("assumption").holds.mean()
+        unmet = shares[shares < _MET]
+        soundness[i] = min(unmet.drop(list(_COMMON), errors="ignore"), default=1)
         reasons.append(
-            "; ".join(f"{what}: only {share:.0%} of variables" for what, share in unmet.items())
+            "; ".join(
+                f"{what}: only {share:.0%} of variables" + " (not weighed)" * (what in _COMMON)
+                for what, share in unmet.items()
+            )
             or "its assumptions are met"
         )
     doubtful, weights = soundness < 1, np.maximum(soundness, 0.1) ** 2
@@ -133,12 +152,18 @@ def _weights(checks: pd.DataFrame, names: list[str]) -> pd.DataFrame:
 
 
 def _combine(
-    votes: Mapping[str, _Votes], weights: Floats, names: list[str], knowledge: Knowledge
+    votes: Mapping[str, _Votes],
+    weights: Floats,
+    related: Booleans,
+    names: list[str],
+    knowledge: Knowledge,
 ) -> pd.DataFrame:
     frequency, lean = np.zeros((2, len(names), len(names)))
     for vote, weight in zip(votes.values(), weights / weights.sum(), strict=True):
-        frequency += weight * vote.frequency
-        lean += weight * vote.lean
+        # A near-exact relation lets a sparse search drop a true edge, so there all count alike.
+        share = np.where(related, 1 / len(votes), weight)
+        frequency += share * vote.frequency
+        lean += share * vote.lean
     frequency, lean = frequency.round(12), lean.round(12)
     source, target = np.nonzero(((lean > 0) | np.triu(lean == 0)) & (frequency > 0))
     found = frequency[source, target]

@@ -6,7 +6,8 @@ linear law with even Gaussian noise costs, and scores, what it would in the line
 """
 
 import math
-from functools import cache
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,41 +15,43 @@ from causal_core.arrays import Floats, Integers
 from causal_core.stats.backend import Array, Backend
 from causal_core.stats.smoother import EXACT, Design
 
-_CELLS = 192
+#: Noise is counted in cells that are even in its asinh, out to this reach.
+_CELLS, _REACH = 192, 4.8
+_WIDTHS = np.diff(np.sinh(np.linspace(-_REACH, _REACH, _CELLS + 1)))
 #: The kernel density estimate has about this many parameters.
 _SHAPE_PARAMETERS = 4
 _NEWTON_STEPS = 3
 _GAUSSIAN_ENTROPY = 0.5 * math.log(2 * math.pi * math.e)
 
 
+class _Fit(NamedTuple):
+    score: Floats
+    residuals: Array
+    coordinates: Array
+    variances: Floats
+    log_slopes: Floats
+
+
 def gaussian_likelihood(design: Design, children: Integers) -> Floats:
     """For variables too coarse to have a density, whose noise is taken as even and Gaussian."""
-    return _least_squares(design, children)[0]
+    return _least_squares(design, children).score
 
 
 def flexible_likelihood(design: Design, children: Integers) -> Floats:
     """The best of: Gaussian noise; noise of any shape; the same, refitted with a varying spread."""
-    backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
-    gaussian, residuals, coordinates, log_slopes, exact = _least_squares(design, children)
-    price = math.log(rows) / 2
-    shaped = rows * (log_slopes - _entropy(backend, residuals)) - price * _kept(
-        backend, coordinates
-    )
+    backend, rows = design.backend, design.smoother.rows
+    fit, price = _least_squares(design, children), math.log(rows) / 2
+    even = -rows * _entropy(backend, fit.residuals) - price * _kept(backend, fit.coordinates)
+    noise, log_spread, terms = _refit_with_spread(design, fit)
+    uneven = -rows * (_entropy(backend, noise) + log_spread) - price * terms
+    shaped = np.maximum(even, uneven) + rows * fit.log_slopes
+    return np.where(fit.variances < 10 * EXACT, fit.score, np.maximum(fit.score, shaped))
 
-    # Row 0 holds the residual and row 1 minus the log spread: what is left of the value, and of
-    # zero, once their fits are taken away.
-    left = xp.concat([residuals, xp.zeros_like(residuals)], axis=1)
-    coordinates = xp.concat([coordinates, xp.zeros_like(coordinates)], axis=1)
-    for _ in range(_NEWTON_STEPS):
-        steps, noise = _robust_steps(backend, left)
-        updated = _significant(backend, coordinates + design.coordinates(steps), noise, rows)
-        design.subtract(left, updated - coordinates)
-        coordinates = updated
-    log_precision = xp.clip(left[:, 1:, :], -8.0, 8.0)
-    entropy = _entropy(backend, left[:, :1, :] * xp.exp(log_precision))
-    entropy -= backend.to_host(xp.mean(log_precision, axis=(1, 2)))
-    uneven = rows * (log_slopes - entropy) - price * _kept(backend, coordinates)
-    return np.where(exact, gaussian, np.maximum(gaussian, np.maximum(shaped, uneven)))
+
+def standardized_noise(design: Design, children: Integers) -> tuple[Array, Floats]:
+    """Residuals over their fitted spread (m, 1, n), and their variances (m, 1) before that."""
+    fit = _least_squares(design, children)
+    return _refit_with_spread(design, fit)[0], fit.variances[:, None]
 
 
 def membership_likelihood(design: Design, members: Array) -> Floats:
@@ -67,7 +70,7 @@ def membership_likelihood(design: Design, members: Array) -> Floats:
     return likelihood - math.log(rows) / 2 * _kept(backend, coordinates)
 
 
-def _least_squares(design: Design, children: Integers) -> tuple:
+def _least_squares(design: Design, children: Integers) -> _Fit:
     backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
     residuals, coordinates, variances, log_slopes = design.fit(children[:, None], tame=True)
     noise = (variances + EXACT) * rows / np.maximum(rows - design.rank[:, None], 1)
@@ -76,7 +79,25 @@ def _least_squares(design: Design, children: Integers) -> tuple:
     variances = backend.to_host(xp.vecdot(residuals, residuals))[:, 0].astype(float) / rows
     entropy = _GAUSSIAN_ENTROPY + np.log(variances + EXACT) / 2
     score = rows * (log_slopes[:, 0] - entropy) - math.log(rows) / 2 * _kept(backend, coordinates)
-    return score, residuals, coordinates, log_slopes[:, 0], variances < 10 * EXACT
+    return _Fit(score, residuals, coordinates, variances, log_slopes[:, 0])
+
+
+def _refit_with_spread(design: Design, fit: _Fit) -> tuple[Array, Floats, Integers]:
+    """The standardized noise, the mean log spread, and the number of terms in the two fits."""
+    backend, xp = design.backend, design.backend.xp
+    # Row 0 holds the residual and row 1 minus the log spread: what is left of the value, and of
+    # zero, once their fits are taken away.
+    left = xp.concat([fit.residuals, xp.zeros_like(fit.residuals)], axis=1)
+    coordinates = xp.concat([fit.coordinates, xp.zeros_like(fit.coordinates)], axis=1)
+    for _ in range(_NEWTON_STEPS):
+        steps, noise = _robust_steps(backend, left)
+        updated = coordinates + design.coordinates(steps)
+        updated = _significant(backend, updated, noise, design.smoother.rows)
+        design.subtract(left, updated - coordinates)
+        coordinates = updated
+    log_precision = xp.clip(left[:, 1:, :], -8.0, 8.0)
+    log_spread = -backend.to_host(xp.mean(log_precision, axis=(1, 2))).astype(float)
+    return left[:, :1, :] * xp.exp(log_precision), log_spread, _kept(backend, coordinates)
 
 
 def _significant(backend: Backend, coordinates: Array, noise: Array, rows: int) -> Array:
@@ -125,10 +146,6 @@ def _entropy(backend: Backend, noise: Array) -> Floats:
     return entropy + _SHAPE_PARAMETERS * math.log(rows) / 2 / rows
 
 
-_REACH = 4.8
-_WIDTHS = np.diff(np.sinh(np.linspace(-_REACH, _REACH, _CELLS + 1)))
-
-
 def _cells(backend: Backend, values: Array) -> Array:
     """Cells (m, n), even in the asinh of values (m, 1, n)."""
     xp = backend.xp
@@ -136,11 +153,10 @@ def _cells(backend: Backend, values: Array) -> Array:
     return xp.astype(xp.clip(position, 0.0, _CELLS - 0.5), xp.int32)
 
 
-@cache
+@lru_cache(maxsize=64)
 def _smoothing(rows: int) -> Floats:
     """The matrix that spreads each cell's share over its neighbours."""
     bandwidth = 0.4 * rows**-0.2 * _CELLS / (2 * _REACH)
-    kernel = np.exp(
-        -0.5 * np.minimum((np.subtract.outer(*[np.arange(_CELLS)] * 2) / bandwidth) ** 2, 200)
-    )
+    distance = np.subtract.outer(np.arange(_CELLS), np.arange(_CELLS)) / bandwidth
+    kernel = np.exp(-np.minimum(distance**2, 200) / 2)
     return kernel / kernel.sum(axis=1, keepdims=True)

@@ -9,9 +9,12 @@ from causal_core.stats.spline_score import SplineBic
 NEAR_EXACT = 0.01
 _MOST_TRIED, _MOST_INPUTS = 6, 4
 
+#: For each determined variable, a minimal set that determines it and the share of variance left.
+Relations = dict[int, tuple[tuple[int, ...], float]]
 
-def near_exact_relations(smoother: Smoother) -> dict[int, tuple[tuple[int, ...], float]]:
-    """For each such variable, a minimal set that determines it and the share of variance left."""
+
+def near_exact_relations(smoother: Smoother) -> Relations:
+    """Choose inputs greedily, then drop those that the relation does not need."""
     score, relations = SplineBic(smoother, 1.0, tame=True), {}
     for variable in range(smoother.variables):
         inputs: tuple[int, ...] = ()

@@ -9,11 +9,14 @@ import numpy as np
 from causal_core.arrays import Floats, Integers
 from causal_core.stats import robust
 from causal_core.stats.backend import Array
+from causal_core.stats.likelihood import standardized_noise
 from causal_core.stats.smoother import EXACT, Smoother
 
 #: A child, its regressors, and a superset of them that its residual should be independent of.
 Claim = tuple[int, tuple[int, ...], tuple[int, ...]]
 _STEP = 0.05
+#: An exact fit passes, but ranks after a real pass: any member of its relation would fit as well.
+_EXACT_FIT = (1.0, 4.0, 0.0)
 
 
 class Verdicts(NamedTuple):
@@ -30,11 +33,11 @@ class ResidualDependence:
     """HSIC between a residual and a set of variables, with finite features on both sides.
 
     The residual's location, spread and skew are regressed on the set's spline terms and their
-    products, so the cost is linear in rows.
+    products, so the cost is linear in rows. With `uneven`, it is first divided by its fitted spread.
     """
 
-    def __init__(self, smoother: Smoother):
-        self._smoother = smoother
+    def __init__(self, smoother: Smoother, *, uneven: bool = False):
+        self._smoother, self._uneven = smoother, uneven
         self._known: dict[Claim, list[float]] = {}
 
     def judge(self, claims: Sequence[Claim]) -> Verdicts:
@@ -53,7 +56,10 @@ class ResidualDependence:
         if not others.shape[1]:
             return results
         for batch, fit in smoother.designs(regressors, interactions=True):
-            residuals, variances = fit.residuals(children[batch, None], tame=False)
+            if self._uneven:
+                residuals, variances = standardized_noise(fit, children[batch])
+            else:
+                residuals, variances = fit.residuals(children[batch, None], tame=False)
             scaled = robust.rescaled(backend, residuals)
             features = robust.shape_features(backend, scaled)
             features -= xp.mean(features, axis=2, keepdims=True)
@@ -77,8 +83,7 @@ class ResidualDependence:
                 (statistic - null[0]) / np.sqrt(2 * null[1] + 1e-30),
                 (statistic - null[0]) / (smoother.rows * free[0] + 1e-30),
             )
-            # No residual at all is independent of everything.
-            results[batch] = np.where(variances < EXACT, results[batch], np.column_stack(verdicts))
+            results[batch] = np.where(variances < EXACT, _EXACT_FIT, np.column_stack(verdicts))
         return results
 
     def _slopes(self, scaled: Array) -> Array:

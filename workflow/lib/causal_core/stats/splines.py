@@ -9,7 +9,8 @@ import numpy as np
 
 from causal_core.arrays import Booleans, Floats
 
-_POINT_MASS_SHARE = 0.02
+#: The share of rows that makes a point mass; less at either end, where zeros and limits lie.
+_POINT_MASS_SHARE, _END_POINT_MASS_SHARE = 0.02, 0.002
 #: A variable with no more distinct values than this has no density to speak of.
 _COARSE_LEVELS = 15
 #: Ratios of quantile ranges beyond which a variable is skewed, or has heavy tails.
@@ -41,7 +42,8 @@ def margin_of(raw: Floats) -> Margin:
     if _COARSE_LEVELS < len(levels) < len(raw):
         counts = np.diff(starts, append=len(raw))
         commonest = counts.argmax()
-        if counts[commonest] >= max(_POINT_MASS_SHARE * len(raw), 5 * np.median(counts), 5):
+        share = _END_POINT_MASS_SHARE if commonest in (0, len(levels) - 1) else _POINT_MASS_SHARE
+        if counts[commonest] >= max(share * len(raw), 5 * np.median(counts), 5):
             point_mass = raw == levels[commonest]
             levels = np.delete(levels, commonest)
 
