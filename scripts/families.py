@@ -34,7 +34,7 @@ def harder_model(
 def _mechanism(family: str, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     count, rows = parents.shape
     linear = family == "dense_linear"
-    laws = [
+    laws: list[np.ndarray] = [
         rng.uniform(size=rows),
         rng.standard_t(4, rows),
         rng.gamma(3, size=rows),
@@ -65,3 +65,17 @@ def _mechanism(family: str, parents: np.ndarray, rng: np.random.Generator) -> np
     if family == "zero_inflated" and rng.random() < 0.4:
         return np.maximum(value, np.quantile(value, rng.uniform(0.1, 0.4)))
     return value
+
+
+def independent_columns(variables: int = 26, rows: int = 6700, seed: int = 0) -> pd.DataFrame:
+    """Unrelated columns: normal, skewed, heavy-tailed, zero-inflated, censored and counted."""
+    rng = np.random.default_rng(seed)
+    laws = (
+        lambda: rng.normal(size=rows),
+        lambda: 10 ** rng.normal(9, 0.8, rows),
+        lambda: rng.standard_t(2, rows),
+        lambda: rng.lognormal(size=rows) * (rng.random(rows) < rng.uniform(0.2, 0.9)),
+        lambda: np.minimum(rng.exponential(6, rows), 13.8),
+        lambda: rng.poisson(3, rows).astype(float),
+    )
+    return pd.DataFrame({f"v{i}": laws[i % len(laws)]() for i in range(variables)})

@@ -11,6 +11,9 @@ from causal_core.stats.backend import get_backend
 from causal_core.stats.residual_dependence import ResidualDependence
 from causal_core.stats.smoother import Smoother
 
+#: With one regressor there is room for a finer fit, which a tight relation needs.
+_TERMS = 20
+
 
 @dataclass(frozen=True)
 class Direction:
@@ -28,7 +31,7 @@ def anm_direction(frame: pd.DataFrame, x: str, y: str, *, alpha: float = 0.01) -
     sample = named_sample(frame, [x, y])
     if not sample.scales.all():
         raise InputError(f"{(x, y)[sample.scales.argmin()]!r} is constant, so it has no direction")
-    dependence = ResidualDependence(Smoother(sample, get_backend("cpu")))
+    dependence = ResidualDependence(Smoother(sample, get_backend("cpu"), most_terms=_TERMS))
     forward, backward = dependence.judge([(1, (0,), (0,)), (0, (1,), (1,))]).p_value.tolist()
     cause = None if (forward > alpha) == (backward > alpha) else x if forward > alpha else y
     return Direction(cause, forward, backward)

@@ -73,10 +73,8 @@ def named_sample(frame: pd.DataFrame, names: Sequence[str]) -> Sample:
             raise InputError(f"column {name!r} must be one column of numbers") from error
     if not (present := np.isfinite(columns)).all():
         columns = columns[:, present.all(axis=0)]
-    if columns.shape[1] < len(names) + _LEAST_SPARE_ROWS:
-        raise TooFewRowsError(
-            f"this test needs {len(names) + _LEAST_SPARE_ROWS} complete rows, not {columns.shape[1]}"
-        )
+    if columns.shape[1] < (least := len(names) + _LEAST_SPARE_ROWS):
+        raise TooFewRowsError(f"this test needs {least} complete rows, not {columns.shape[1]}")
     sample = Sample.of(columns)
     distinct = distinct_rows(sample.values)
     return sample if len(distinct) == sample.rows else Sample.of(columns[:, distinct])

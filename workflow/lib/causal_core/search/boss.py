@@ -105,7 +105,7 @@ def _questions(order: list[int]) -> list[Question]:
 
 def _sweep(order: list[int], chooser: GrowShrink | Shortlist, precedes: Booleans) -> bool:
     """Move every variable to its best place, and say whether any moved."""
-    return any([_move(order, variable, chooser, precedes) for variable in order.copy()])
+    return sum(_move(order, variable, chooser, precedes) for variable in order.copy()) > 0
 
 
 def _move(

@@ -8,6 +8,7 @@ from causal_core.graph.graph import Structure
 from causal_core.graph.knowledge import Constraints
 from causal_core.search.blankets import grow_and_shrink
 from causal_core.search.colliders import orient_colliders
+from causal_core.search.proxies import restore_edges_lost_to_proxies
 from causal_core.search.questions import remembered
 from causal_core.search.skeleton import find_skeleton
 from causal_core.stats.backend import get_backend
@@ -45,4 +46,6 @@ def search(
         affinity=affinity,
         estimate=RoughDependence(splines) if splines else None,
     )
+    if splines:
+        restore_edges_lost_to_proxies(skeleton, splines, constraints, alpha=alpha)
     return orient_colliders(skeleton, tester, constraints, alpha=alpha, rule=colliders)

@@ -23,7 +23,7 @@ def undirect_ties(dag: Booleans, score: Score, constraints: Constraints) -> Bool
     start = tuple(tuple(np.flatnonzero(arcs).tolist()) for arcs in dag.T)
     arcs = dag.copy()
     for origin in np.flatnonzero(dag.any(axis=0)).tolist():
-        waiting, seen = deque([(start, 0.0, (origin,))]), {start}
+        waiting, seen = deque([(start, 0.0, {origin})]), {start}
         while waiting and len(seen) < _MOST_RIVALS:
             parents, loss, moved = waiting.popleft()
             for tail, head in _covered_edges(parents, moved):
@@ -37,12 +37,12 @@ def undirect_ties(dag: Booleans, score: Score, constraints: Constraints) -> Bool
                 if rival_loss < _MARGIN and tuple(rival) not in seen:
                     seen.add(tuple(rival))
                     arcs[head, tail] = True
-                    waiting.append((tuple(rival), rival_loss, (tail, head)))
+                    waiting.append((tuple(rival), rival_loss, {tail, head}))
     return arcs
 
 
 def _covered_edges(
-    parents: tuple[tuple[int, ...], ...], touching: tuple[int, ...]
+    parents: tuple[tuple[int, ...], ...], touching: set[int]
 ) -> list[tuple[int, int]]:
     """The edges at these variables whose ends have the same parents, the edge itself aside."""
     return [

@@ -55,7 +55,7 @@ def _new_parents(
     ambiguous: Booleans,
     conflicts: Booleans,
 ) -> tuple[int, float, tuple[int, ...]] | None:
-    """The largest set of undirected neighbours that only fits as causes: its size, p and members."""
+    """The size, p-value and members of the largest set of neighbours that fits only as causes."""
     directed = arcs & ~arcs.T
     # Two causes of the child make no new collider if they are adjacent, or were never judged.
     together = arcs | arcs.T | ambiguous[:, child, :] | np.eye(len(arcs), dtype=bool)

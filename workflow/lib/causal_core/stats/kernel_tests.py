@@ -16,9 +16,11 @@ from causal_core.stats.backend import Array, Backend
 from causal_core.stats.sample import Sample
 from causal_core.stats.smoother import EXACT, Smoother
 
-_CELLS, _RANK = 384, 32
-#: Cells are even in r / sqrt(1 + (r / _BEND)^2): 0.02 wide at 0, and wider in the tails.
-_BEND = 4.0
+_CELLS = 512
+#: The distance kernel has a kink, so its factor needs more columns.
+_RANKS = {"hsic": 32, "dcov": 64}
+#: Cells are even in r / sqrt(1 + (r / _BEND)^2): 0.01 wide at 0, and wider in the tails.
+_BEND = 2.5
 _CACHED_RESIDUAL_BYTES = 1 << 28
 
 #: Yields batches of standardized residual pairs (m, 2, n), with their variances before that.
@@ -27,7 +29,7 @@ Residuals = Callable[[Integers, Integers], Iterator[tuple[slice, Array, Floats]]
 
 @cache
 def _grid_kernel(measure: str) -> tuple[np.ndarray, np.ndarray]:
-    """The kernel between cell centres, and its factor of rank `_RANK`."""
+    """The kernel between cell centres, and a low-rank factor of it."""
     even = (np.arange(_CELLS) + 0.5) * 2 / _CELLS - 1
     centres = _BEND * even / np.sqrt(1 - even**2)
     distance = np.abs(centres[:, None] - centres)
@@ -38,7 +40,8 @@ def _grid_kernel(measure: str) -> tuple[np.ndarray, np.ndarray]:
     # Weights spend the rank where standardized values lie.
     root = (1 + centres**2) ** -0.5
     values, vectors = np.linalg.eigh(root[:, None] * kernel * root)
-    factor = vectors[:, -_RANK:] * np.sqrt(values[-_RANK:]) / root[:, None]
+    rank = _RANKS[measure]
+    factor = vectors[:, -rank:] * np.sqrt(values[-rank:]) / root[:, None]
     return kernel.astype(np.float32), np.ascontiguousarray(factor, dtype=np.float32)
 
 
@@ -59,7 +62,7 @@ class Dependence:
         return xp.astype(even * (_CELLS / 2 - 1e-3) + _CELLS / 2, xp.int32)
 
     def gamma(self, cells: Array) -> tuple[Floats, Floats]:
-        """Statistics of cell pairs (m, 2, n), and p-values from a gamma law with the null moments."""
+        """Statistics of cell pairs (m, 2, n), and p-values from the null's gamma law."""
         backend, xp, n = self.backend, self.backend.xp, cells.shape[2]
         shares = backend.histogram(xp.reshape(cells, (-1, n)), _CELLS)
         means = shares @ self._factor
@@ -93,7 +96,7 @@ class Dependence:
             margins = means[:1, :], means[1:, :]
             observed = self._factored(on_device[:1, :], on_device[1:, :], *margins)[0]
             generator, exceeded = np.random.default_rng(seed), 0
-            for batch in backend.batches(permutations, _RANK * rows):
+            for batch in backend.batches(permutations, self._factor.shape[1] * rows):
                 shuffled = generator.permuted(np.tile(a, (batch.stop - batch.start, 1)), axis=1)
                 fixed = xp.broadcast_to(on_device[1:, :], shuffled.shape)
                 null = self._factored(backend.to_device(shuffled), fixed, *margins)

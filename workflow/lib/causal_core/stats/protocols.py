@@ -8,7 +8,7 @@ from causal_core.arrays import Floats, Integers
 class IndependenceTest(Protocol):
     """Tests of conditional independence on one sample, asked in batches."""
 
-    #: Whether a test costs less than choosing it, so that a search should ask many per edge at once.
+    #: Whether a test costs less than choosing it, so a search should ask many per edge at once.
     cheap: bool
 
     def p_values(self, x: Integers, y: Integers, given: Integers) -> Floats:

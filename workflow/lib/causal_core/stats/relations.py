@@ -5,7 +5,7 @@ import numpy as np
 from causal_core.stats.smoother import Smoother
 from causal_core.stats.spline_score import SplineBic
 
-#: A relation is near-exact if it leaves less than this share of the variance: a tenth of the scatter.
+#: A relation is near-exact if it leaves less than this share of the variance.
 NEAR_EXACT = 0.01
 _MOST_TRIED, _MOST_INPUTS = 6, 4
 

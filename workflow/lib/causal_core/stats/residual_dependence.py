@@ -33,7 +33,7 @@ class ResidualDependence:
     """HSIC between a residual and a set of variables, with finite features on both sides.
 
     The residual's location, spread and skew are regressed on the set's spline terms and their
-    products, so the cost is linear in rows. With `uneven`, it is first divided by its fitted spread.
+    products, so the cost is linear in rows. With `uneven`, it is divided by its fitted spread.
     """
 
     def __init__(self, smoother: Smoother, *, uneven: bool = False):

@@ -20,7 +20,7 @@ from causal_core.stats.splines import margin_of, spline_terms
 EXACT = 1e-6
 #: Ridges that cover rounding in the Gram matrix: float64 for terms, float32 for their products.
 TERM_RIDGE, _PRODUCT_RIDGE = 1e-8, 1e-5
-_MOST_TERMS, _MOST_PRODUCTS = 9, 30
+_MOST_TERMS, _MOST_PRODUCTS = 10, 30
 _ROWS_PER_TERM = 20
 #: The vectors of working space that a test or score needs beside its design.
 _WORKING_VECTORS = 20
@@ -29,12 +29,19 @@ _WORKING_VECTORS = 20
 class Smoother:
     """A sample's columns on a device: the constant, each variable's two scales, then the terms."""
 
-    def __init__(self, sample: Sample, backend: Backend, regressors: Sequence[int] | None = None):
+    def __init__(
+        self,
+        sample: Sample,
+        backend: Backend,
+        regressors: Sequence[int] | None = None,
+        *,
+        most_terms: int = _MOST_TERMS,
+    ):
         """Only `regressors`, by default all variables, get terms."""
         self.backend = backend
         self.variables = variables = sample.variables
         self.margins = [margin_of(values) for values in sample.values]
-        self.width = int(np.clip(sample.rows // _ROWS_PER_TERM, 1, _MOST_TERMS))
+        self.width = int(np.clip(sample.rows // _ROWS_PER_TERM, 1, most_terms))
         regressors = range(variables) if regressors is None else regressors
         #: Positions of each variable's raw and tamed values, shape (variables, 2).
         self.scales = 1 + np.arange(2 * variables).reshape(-1, 2)
@@ -107,7 +114,7 @@ class Smoother:
         vectors = _WORKING_VECTORS + len(factors) + size * width * self.backend.copies_designs
         step = max(1, min(room, self.backend.batch_elements // (vectors * self.rows)))
         for start in range(0, len(sets), step):
-            batch = slice(start, start + step)
+            batch = slice(start, min(start + step, len(sets)))
             yield batch, Design(self, sets[batch], width, factors)
 
 
@@ -159,7 +166,7 @@ class Design:
         self.whitener = backend.whitener(gram + backend.to_device(ridge) * (1 + gram))
 
     def _known_products(self, positions: Array) -> Array:
-        """Mean products of the columns at `positions` (m, k) with the terms, from the Gram matrix."""
+        """Look up the mean products of the columns at `positions` (m, k) with the terms."""
         flat = positions[:, :, None] * self.smoother.size + self._terms[:, None, :]
         return self.backend.gather(self.backend.xp.reshape(self.smoother.gram, (-1,)), flat)
 

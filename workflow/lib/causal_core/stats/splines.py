@@ -90,20 +90,24 @@ def _against_tails(levels: Floats) -> tuple[float, float] | None:
 
 def spline_terms(margin: Margin, width: int) -> Floats:
     """At most `width` centred, orthonormal functions of a variable, the smoothest first."""
-    tamed, levels, extras = margin.tamed, margin.levels, []
+    tamed, levels = margin.tamed, margin.levels
+    extras: list[np.ndarray] = []
     if margin.point_mass is not None:
         extras.append(margin.point_mass)
     if margin.tamed is not margin.raw:
         extras.append(margin.raw)  # so that a linear law in the given units is fitted exactly
     extras = extras[: width - 1]
-    knots = _knots(levels, width - len(extras) + 1)
+    # Natural splines are straight in the tails. Where there is room, two last terms let those bend.
+    squared = tamed * tamed
+    bends = [squared, squared * tamed] if min(width - len(extras), len(levels) - 4) > 6 else []
+    knots = _knots(levels, width - len(extras) - len(bends) + 1)
 
     # The natural splines through the Chebyshev polynomials come in order of wiggliness.
     at_knots = np.vstack([np.ones(len(knots)), _truncated_cubics(knots, knots)])
     angles = np.arccos(np.clip(2 * (knots - knots[0]) / (knots[-1] - knots[0]) - 1, -1, 1))
     polynomials = np.cos(angles[:, None] * np.arange(1, len(knots)))
     splines = np.linalg.solve(at_knots.T, polynomials)[1:].T @ _truncated_cubics(tamed, knots)
-    terms = np.vstack([splines[:1], *extras, splines[1:]]) if extras else splines
+    terms = np.vstack([splines[:1], *extras, splines[1:], *bends])
     terms -= terms.mean(axis=1, keepdims=True)
 
     gram = terms @ terms.T / len(tamed)
