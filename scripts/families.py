@@ -32,7 +32,7 @@ def harder_model(
 
 
 def _mechanism(family: str, parents: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    count, rows = parents.shape
+    count, rows = len(parents), int(parents.shape[1])
     linear = family == "dense_linear"
     laws: list[np.ndarray] = [
         rng.uniform(size=rows),

@@ -1,5 +1,9 @@
 """The array code that CuPy runs, exercised on a namespace that allows only the array standard."""
 
+import re
+import subprocess
+from pathlib import Path
+
 import array_api_strict
 import causal_core as cc
 import families
@@ -61,3 +65,14 @@ def test_asking_for_a_gpu_gives_one_or_a_clear_error():
         assert "backend 'gpu'" in str(error) and "use 'cpu'" in str(error)
     else:
         assert on_gpu.edges().equals(cc.discover(frame, "kernel_pc").edges())
+
+
+@pytest.mark.system
+def test_cupy_has_every_function_that_the_shared_code_calls():
+    """CuPy lacks a few of the standard's names, and imports without a GPU."""
+    source = "".join(path.read_text() for path in Path(cc.__file__).parent.rglob("*.py"))
+    names = sorted(set(re.findall(r"\bxp\.[\w.]+", source)))
+    assert "xp.linalg.cholesky" in names
+    command = ["uv", "run", "--quiet", "--no-project", "--isolated", "--with", "cupy-cuda12x>=14"]
+    program = f"import cupy as xp; {'; '.join(names)}"
+    subprocess.run([*command, "python", "-c", program], check=True)

@@ -40,6 +40,10 @@ class Backend:
         taken = self.xp.take(array, self.xp.reshape(index, (-1,)), axis=0)
         return self.xp.reshape(taken, (*index.shape, *array.shape[1:]))
 
+    def dot(self, a: Array, b: Array) -> Array:
+        """Sums of products along the last axis."""
+        return self.xp.sum(a * b, axis=-1)
+
     def multiply(self, columns: Array, left: Array, right: Array, first: int) -> None:
         """Store `columns[left] * columns[right]` in `columns`, from position `first` on."""
         products = self.gather(columns, left) * self.gather(columns, right)
@@ -81,6 +85,9 @@ class CpuBackend(Backend):
 
     def gather(self, array: Array, index: Array) -> Array:
         return array[index]
+
+    def dot(self, a: Array, b: Array) -> Array:
+        return np.vecdot(a, b)
 
     def multiply(self, columns: Array, left: Array, right: Array, first: int) -> None:
         self._kernels.multiply(columns, left, right, first)

@@ -76,7 +76,7 @@ def _least_squares(design: Design, children: Integers) -> _Fit:
     noise = (variances + EXACT) * rows / np.maximum(rows - design.rank[:, None], 1)
     coordinates = _significant(backend, coordinates, backend.to_device(noise[:, :, None]), rows)
     design.subtract(residuals, coordinates)
-    variances = backend.to_host(xp.vecdot(residuals, residuals))[:, 0].astype(float) / rows
+    variances = backend.to_host(backend.dot(residuals, residuals))[:, 0].astype(float) / rows
     entropy = _GAUSSIAN_ENTROPY + np.log(variances + EXACT) / 2
     score = rows * (log_slopes[:, 0] - entropy) - math.log(rows) / 2 * _kept(backend, coordinates)
     return _Fit(score, residuals, coordinates, variances, log_slopes[:, 0])
@@ -125,9 +125,9 @@ def _robust_steps(backend: Backend, left: Array) -> tuple[Array, Array]:
     flatness = 1 - squared
     steps = xp.empty_like(left)
     steps[:, :1, :] = bounded * (unit / xp.mean(flatness, axis=2, keepdims=True)) / precision
-    slope = 2 * xp.vecdot(bounded * flatness, standard)[:, :, None] / (unit * left.shape[2])
+    slope = 2 * backend.dot(bounded * flatness, standard)[:, :, None] / (unit * left.shape[2])
     steps[:, 1:, :] = (squared - xp.mean(squared, axis=2, keepdims=True)) / (slope + 0.01)
-    return steps, xp.astype(xp.vecdot(steps, steps), xp.float64)[:, :, None] / left.shape[2]
+    return steps, xp.astype(backend.dot(steps, steps), xp.float64)[:, :, None] / left.shape[2]
 
 
 def _entropy(backend: Backend, noise: Array) -> Floats:

@@ -85,5 +85,5 @@ def _negentropy(xp: Array, values: Array) -> Array:
     peak = (xp.sum(size, axis=1) + xp.sum(xp.log1p(xp.exp(-2.0 * size)), axis=1)) / rows
     size *= size
     size *= -0.5
-    skew = xp.vecdot(values, xp.exp(size)) / rows
+    skew = backend.dot(values, xp.exp(size)) / rows
     return _PEAK_WEIGHT * (peak - math.log(2) - _GAUSSIAN_LOG_COSH) ** 2 + _SKEW_WEIGHT * skew**2

@@ -91,7 +91,7 @@ class Smoother:
             block = xp.astype(self.columns[: self.size, rows], xp.float64)
             self.gram += block @ block.T
         self.gram /= self.rows
-        self.mean_squares = self.backend.to_host(xp.linalg.diagonal(self.gram))
+        self.mean_squares = self.backend.to_host(self.gram).diagonal()
 
     def design(self, regressors: Sequence[int] | Integers, *, interactions: bool) -> "Design":
         """The design for one set."""
@@ -213,5 +213,5 @@ class Design:
         """The residuals (m, k, n) of variables (m, k), and their variances."""
         values, coordinates, _, _ = self.fit(variables, tame=tame)
         self.subtract(values, coordinates)
-        squares = self.backend.xp.vecdot(values, values)
+        squares = self.backend.dot(values, values)
         return values, self.backend.to_host(squares).astype(float) / self.smoother.rows
