@@ -71,7 +71,7 @@ def membership_likelihood(design: Design, members: Array) -> Floats:
 
 
 def _least_squares(design: Design, children: Integers) -> _Fit:
-    backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
+    backend, rows = design.backend, design.smoother.rows
     residuals, coordinates, variances, log_slopes = design.fit(children[:, None], tame=True)
     noise = (variances + EXACT) * rows / np.maximum(rows - design.rank[:, None], 1)
     coordinates = _significant(backend, coordinates, backend.to_device(noise[:, :, None]), rows)

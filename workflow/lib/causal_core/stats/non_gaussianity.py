@@ -45,7 +45,7 @@ class Residuals:
             residuals *= -slopes[batch][:, None]
             residuals += device.gather(self._values, effects[batch])
             residuals *= scales[batch][:, None]
-            parts.append(_negentropy(xp, residuals))
+            parts.append(_negentropy(self._device, residuals))
         forward, backward = device.to_host(xp.concat(parts)).reshape(2, -1)
         ratios = self._negentropy[i] + forward - self._negentropy[j] - backward
         # Two residuals that are copies of each other leave no noise to tell them apart.
@@ -71,15 +71,19 @@ class Residuals:
 
     def _own_negentropies(self) -> Floats:
         xp = self._device.xp
-        parts = [_negentropy(xp, self._values[b, :]) for b in self._batches(len(self.variables))]
+        parts = [
+            _negentropy(self._device, self._values[b, :])
+            for b in self._batches(len(self.variables))
+        ]
         return self._device.to_host(xp.concat(parts))
 
     def _batches(self, count: int) -> list[slice]:
         return [slice(i, min(i + self.batch, count)) for i in range(0, count, self.batch)]
 
 
-def _negentropy(xp: Array, values: Array) -> Array:
+def _negentropy(backend: Backend, values: Array) -> Array:
     """How far the entropy of each standardized row falls short of a Gaussian's."""
+    xp = backend.xp
     rows, size = values.shape[1], xp.abs(values)
     # This form of log cosh cannot overflow.
     peak = (xp.sum(size, axis=1) + xp.sum(xp.log1p(xp.exp(-2.0 * size)), axis=1)) / rows
