@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.errors import InputError, TooFewRowsError, unknown_name
-from causal_core.screening import distinct_rows
+from causal_core.screening import distinct_rows, without_fill_values
 from causal_core.search.methods import check_option
 from causal_core.stats.choices import make_test
 from causal_core.stats.sample import Sample
@@ -71,6 +71,8 @@ def named_sample(frame: pd.DataFrame, names: Sequence[str]) -> Sample:
             column[:] = frame[name].to_numpy(dtype=np.float64, na_value=np.nan)
         except (TypeError, ValueError) as error:
             raise InputError(f"column {name!r} must be one column of numbers") from error
+    if len(frame) > 1:
+        columns = without_fill_values(columns)
     if not (present := np.isfinite(columns)).all():
         columns = columns[:, present.all(axis=0)]
     if columns.shape[1] < (least := len(names) + _LEAST_SPARE_ROWS):

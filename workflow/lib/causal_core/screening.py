@@ -14,6 +14,8 @@ MAX_VARIABLES = 500
 #: Columns whose squared correlation is this close to 1 differ only by rounding.
 _COPY_TOLERANCE = 1e-9
 _LEAST_SHARE_OF_ROWS_KEPT = 0.5
+#: A gap of this factor, beyond at least this many distinct values, marks a fill value.
+_WILD, _LEAST_LEVELS = 1e4, 15
 _LABEL_WORDS = {"id", "ids", "idx", "index", "type", "flag", "flags", "class", "code", "unnamed"}
 REPEATED = "repeated rows"
 
@@ -55,7 +57,7 @@ def screen(frame: pd.DataFrame) -> Screened:
         )
     if len(frame) < 2:
         raise TooFewRowsError(f"the table has {len(frame)} rows, too few for any analysis")
-    columns = frame.to_numpy(dtype=np.float64, na_value=np.nan).T
+    columns = numbers_of(frame)
 
     rows, rows_lost = np.arange(len(frame)), {}
     if not (present := np.isfinite(columns)).all():
@@ -77,6 +79,35 @@ def screen(frame: pd.DataFrame) -> Screened:
         kept = np.array([i for i, name in enumerate(names) if name not in redundant], dtype=int)
         names, sample = [names[i] for i in kept], sample.select(kept)
     return Screened(names, sample, rows, set_aside, rows_lost)
+
+
+def numbers_of(frame: pd.DataFrame) -> Floats:
+    """A table's values, shape (variables, rows), with NaN for gaps and for fill values."""
+    if any(dtype.kind == "O" for dtype in frame.dtypes):
+        frame = frame.astype("Float64")
+    columns = frame.to_numpy(dtype=np.float64, na_value=np.nan).T
+    return without_fill_values(columns)
+
+
+def without_fill_values(columns: Floats) -> Floats:
+    """Blank the few values, such as 1e20, that lie ten thousand times further out than the rest.
+
+    Standardizing beside one would round all of the column's other values to the same number.
+    """
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.sort(np.abs(np.diff(columns[:, :33], axis=1)), axis=1)
+        reach = np.fmax.reduce(columns, axis=1) - np.fmin.reduce(columns, axis=1)
+        suspects = np.flatnonzero(~(reach < _WILD * steps[:, steps.shape[1] // 4]))
+    for suspect in suspects:
+        if not (finite := np.isfinite(values := columns[suspect])).any():
+            continue
+        distance = np.abs(values - np.median(values[finite]))
+        levels = np.unique(distance[finite])[_LEAST_LEVELS:]
+        gaps = np.flatnonzero(levels[1:] > _WILD * levels[:-1])
+        if len(gaps) and np.mean(wild := distance > levels[gaps[0]]) < 0.5:
+            columns = np.require(columns, requirements="OW")
+            columns[suspect, wild] = np.nan
+    return columns
 
 
 def why_not_a_measurement(column: pd.Series) -> str | None:

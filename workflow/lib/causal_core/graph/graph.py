@@ -48,7 +48,7 @@ class Graph:
         """A row per edge: `source`, `target`, `directed`, and `coefficient` if it was fitted."""
         directed = self.arcs & ~self.arcs.T
         sources, targets = np.nonzero(directed | np.triu(self.arcs))
-        names = np.array(self.names, dtype=object)
+        names = np.fromiter(self.names, dtype=object)
         columns = {
             "source": names[sources],
             "target": names[targets],

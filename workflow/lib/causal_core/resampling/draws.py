@@ -8,7 +8,7 @@ import pandas as pd
 
 from causal_core.arrays import Integers
 from causal_core.errors import InputError, unknown_name
-from causal_core.screening import Screened, screen
+from causal_core.screening import Screened, numbers_of, screen
 
 SCHEMES = ("subsample", "bootstrap")
 #: The share of distinct rows in a bootstrap sample, 1 - 1/e.
@@ -54,7 +54,7 @@ def population_of(frame: pd.DataFrame) -> tuple[pd.DataFrame, Screened]:
     """
     by_name = sorted(range(frame.shape[1]), key=list(map(str, frame.columns)).__getitem__)
     screened = screen(frame.take(by_name, axis=1))
-    values = frame[screened.names].to_numpy(dtype=np.float64, na_value=np.nan)
+    values = numbers_of(frame[screened.names]).T
     rows = screened.rows
     if screened.names:
         rows = rows[np.lexsort([column[rows] for column in values.T])]

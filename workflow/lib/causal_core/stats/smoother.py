@@ -20,10 +20,12 @@ from causal_core.stats.splines import margin_of, spline_terms
 EXACT = 1e-6
 #: Ridges that cover rounding in the Gram matrix: float64 for terms, float32 for their products.
 TERM_RIDGE, _PRODUCT_RIDGE = 1e-8, 1e-5
-_MOST_TERMS, _MOST_PRODUCTS = 10, 30
+_MOST_TERMS = 10
+#: There are products for every pair of up to 10 regressors, and fewer higher ones.
+_MOST_PRODUCTS, _HIGHER_PRODUCTS = 45, 30
 _ROWS_PER_TERM = 20
 #: The vectors of working space that a test or score needs beside its design.
-_WORKING_VECTORS = 20
+_WORKING_VECTORS = 28
 
 
 class Smoother:
@@ -128,7 +130,7 @@ def _factors(size: int, width: int, budget: int) -> Integers:
             for (a, b), low in product(combinations(range(size), 2), range(degree + 1))
             if max(low, degree - low) < width
         ]
-        if len(factors) + len(layer) > budget:
+        if len(factors) + len(layer) > (min(budget, _HIGHER_PRODUCTS) if degree else budget):
             break
         factors += layer
     return np.array(factors, dtype=np.int64).reshape(-1, 2)
