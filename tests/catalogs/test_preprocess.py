@@ -21,8 +21,8 @@ def table(rng):
     return pd.DataFrame({"x": rng.normal(size=ROWS), "mass": 10 ** rng.normal(10, 1, ROWS)})
 
 
-def prepare(table, keep=(), **entry):
-    return preprocess(table, CatalogSpec.of(entry), keep=keep)
+def prepare(table, **entry):
+    return preprocess(table, CatalogSpec.of(entry))
 
 
 def reasons(prepared):
@@ -47,10 +47,8 @@ def test_the_real_centrals(reference):
     assert reasons(prepared)["m_cool"] == "not in the catalog"
     assert "no sat_type" in reasons(prepared)["centrals"]
     assert prepared.knowledge["tiers"][0] == ["m_strip", "spin", "c_nfw"]
-    assert (
-        reasons(prepare(table, ["mdot_re"], preset="scsam"))["m_ejected"]
-        == "an exact copy of mdot_re"
-    )
+    swapped = prepare(table, preset="scsam", variables=["spin", "mdot_re", "m_ejected"])
+    assert reasons(swapped)["m_ejected"] == "an exact copy of mdot_re"
 
 
 def test_the_real_observed_ellipticals(reference):
@@ -215,6 +213,40 @@ def test_samples_by_text_and_names_swapped(table):
     np.testing.assert_array_equal(swapped, table[["mass", "x"]])
 
 
+def test_samples_share_their_catalogs_transforms(table):
+    table.loc[:99, "mass"] *= -1
+    narrow = "1e10 < mass < 2e10"
+    assert described(prepare(table, cuts=[narrow]), "mass")["transform"] == "none"
+    spec = CatalogSpec.of({"cuts": ["mass > 0"], "samples": {"narrow": [narrow]}})
+    prepared = preprocess(table, spec.samples["narrow"])
+    np.testing.assert_array_equal(prepared.variables["mass"], np.log10(table.query(narrow)["mass"]))
+
+
+def test_a_halo_variable_redefined_from_a_galaxys_is_no_longer_first():
+    derived = {"spin": "spin * m_star", "c_nfw": "max(c_nfw, 2)"}
+    first, later = prepare(mock_table(500), preset="scsam", derived=derived).knowledge["tiers"]
+    assert first == ["m_strip", "c_nfw"]
+    assert "spin" not in later
+
+
+def test_a_presets_cut_that_leaves_nothing_says_how_to_remove_it():
+    entry = {"preset": "scsam", "derived": {"m_star": "m_star / m_vir"}}
+    with pytest.raises(InputError, match="removed by `cuts: .resolved: null"):
+        prepare(mock_table(500), **entry)
+    assert len(prepare(mock_table(500), **entry, cuts={"resolved": None}).values) >= 500
+
+
+def test_a_derived_column_that_is_not_analysed_is_recorded(table):
+    prepared = prepare(table, variables=["x", "mass"], derived={"q": "x * mass"})
+    assert "not listed" in reasons(prepared)["q"]
+
+
+@pytest.mark.parametrize("fill", [1e20, np.float32(-1e30), np.finfo("f4").max, 9.969209968e36])
+def test_a_fill_value_is_missing(fill, table):
+    table.loc[0, "x"] = fill
+    assert "taken as missing" in reasons(prepare(table))["x"]
+
+
 def test_a_new_threshold_needs_no_new_ingest():
     def settings(cut):
         return CatalogSpec.of(
@@ -246,7 +278,6 @@ def test_a_new_threshold_needs_no_new_ingest():
         ({"preset": "sam"}, "did you mean 'scsam'"),
         ({"snapshot": 99}, "needs SC-SAM files"),
         ({"samples": {"a": {"snapshot": "today"}}}, "samples.a: snapshot"),
-        ({"keep": ["mas"]}, "unknown target"),
     ],
 )
 def test_a_mistake_is_one_line_with_its_place(entry, message, table):

@@ -1,5 +1,6 @@
 """The three SC-SAM layouts, written here from their published description, and their faults."""
 
+import gzip
 import shutil
 
 import h5py
@@ -159,6 +160,21 @@ def test_layouts_give_the_same_galaxies(layout, snapshot, number, written, tmp_p
     assert_same(table, read_catalog(written / "ascii", snapshot=snapshot))
     assert_same(ingest(written / layout, tmp_path, snapshot=snapshot)[0], table)
     assert is_scsam(written / layout)
+
+
+def test_a_renamed_volume_still_implies_the_preset(runs):
+    renamed = (runs / "volume/volume.hdf5").rename(runs / "TNG100.h5")
+    assert CatalogSpec.of({"path": renamed}).cuts["centrals"] == "sat_type == 0"
+    with h5py.File(runs / "other.h5", "w") as file:
+        file["galaxies/mass"] = np.arange(5.0)
+    assert not CatalogSpec.of({"path": runs / "other.h5"}).cuts
+
+
+def test_a_compressed_galprop_is_not_taken_for_a_plain_table(runs):
+    file = next(runs.glob("ascii/*/galprop_0-99.dat"))
+    (packed := file.with_suffix(".dat.gz")).write_bytes(gzip.compress(file.read_bytes()))
+    with pytest.raises(InputError, match="gunzip"):
+        read_catalog(packed)
 
 
 def test_a_partial_download(runs):

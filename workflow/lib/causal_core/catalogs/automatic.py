@@ -13,6 +13,8 @@ _MOST_CODE_LEVELS = 10
 _NINES = re.compile(r"-9+(\.9+)?|99+(\.9+)?")
 _SPIKES = (-99.0, -999.0, -9999.0)
 _OTHER_CODES = (-1.0, -100.0, -1000.0, -32768.0, -2147483648.0)
+#: Of either sign, to six digits. The last two are the largest float32 and netCDF's fill value.
+_FILL_VALUES = (1e20, 1e30, 1e99, 3.40282e38, 9.96921e36)
 _ERROR_WORD = re.compile(
     r"(?i:(^|[\W_])(errs?|errors?|errlo|errhi|unc|uncertainty|ivar)($|[\W_\d]))|[a-z0-9](Err|Ivar)"
 )
@@ -60,7 +62,8 @@ def missing_codes(values: Floats) -> list[float]:
 
 
 def _looks_like_code(value: float) -> bool:
-    return value in _OTHER_CODES or bool(_NINES.fullmatch(f"{value:.7g}"))
+    is_fill = float(f"{abs(value):.6g}") in _FILL_VALUES
+    return is_fill or value in _OTHER_CODES or bool(_NINES.fullmatch(f"{value:.7g}"))
 
 
 def _stands_apart(code: float, count: int, rest: Floats) -> bool:

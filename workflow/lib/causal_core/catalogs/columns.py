@@ -46,11 +46,11 @@ class Columns:
 
     def lacking(self, name: str) -> set[str]:
         """The columns that `name` rests on and the table does not have."""
-        return self._sources(name) - set(self.table.columns)
+        return self.sources(name) - set(self.table.columns)
 
     def notes(self, name: str) -> list[str]:
         """What was done to the columns that `name` rests on."""
-        return [note for source in sorted(self._sources(name)) for note in self._notes[source]]
+        return [note for source in sorted(self.sources(name)) for note in self._notes[source]]
 
     def stored_as(self, name: str) -> str | None:
         """The table's column that `name` stands for unchanged, if any."""
@@ -101,7 +101,8 @@ class Columns:
     def _evaluate(self, expression: Expression) -> Floats:
         return np.broadcast_to(expression.evaluate(self.numbers, self._text), len(self.table))
 
-    def _sources(self, name: str) -> set[str]:
+    def sources(self, name: str) -> set[str]:
+        """The stored columns that `name` rests on."""
         sources, seen, waiting = set(), set(), [name]
         while waiting:
             if (name := waiting.pop()) in self._renamed or name not in self._definitions:

@@ -1,6 +1,5 @@
 """From a catalog's table to the variables that discovery sees, with a record of every loss."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,19 +36,17 @@ class Prepared:
     knowledge: dict[str, Any] | None
 
 
-def preprocess(table: pd.DataFrame, spec: CatalogSpec, *, keep: Iterable[str] = ()) -> Prepared:
-    """Cut, derive, transform and screen. The variables in `keep` are preferred to their copies."""
-    keep = list(keep)
+def preprocess(table: pd.DataFrame, spec: CatalogSpec) -> Prepared:
+    """Cut, derive, transform and screen."""
     columns = Columns(table.reset_index(drop=True).rename(columns=str), spec)
-    names, losses = _choose_variables(columns, spec, keep)
+    names, losses = _choose_variables(columns, spec)
     _check_settings(columns, spec, names)
-    rows, cut = _apply_cuts(columns, spec)
+    rows, unsplit, cut = _apply_cuts(columns, spec)
     losses += cut
 
-    prepared = {name: prepare_variable(name, columns, rows, spec) for name in names}
-    ranked = sorted(names, key=lambda name: name not in keep)
+    prepared = {name: prepare_variable(name, columns, rows, unsplit, spec) for name in names}
     screened = screen(
-        pd.DataFrame({name: prepared[name].transformed for name in ranked}, copy=False)
+        pd.DataFrame({name: prepared[name].transformed for name in names}, copy=False)
     )
     for name, reason in screened.set_aside.items():
         losses.append(("column", name, 1, "; ".join([reason, *columns.notes(name)])))
@@ -76,14 +73,12 @@ def preprocess(table: pd.DataFrame, spec: CatalogSpec, *, keep: Iterable[str] = 
     )
 
 
-def _choose_variables(
-    columns: Columns, spec: CatalogSpec, keep: list[str]
-) -> tuple[list[str], list[Loss]]:
+def _choose_variables(columns: Columns, spec: CatalogSpec) -> tuple[list[str], list[Loss]]:
     reasons: dict[str, str | None]
     if spec.variables:
         reasons = dict.fromkeys(spec.variables)
         renamed = set(map(columns.stored_as, spec.variables))
-        for name in columns.table.attrs.get("all_columns", columns.table.columns):
+        for name in [*columns.table.attrs.get("all_columns", columns.table), *spec.derived]:
             if name not in renamed:
                 reasons.setdefault(name, "not listed under `variables`")
     elif spec.preset:
@@ -108,11 +103,6 @@ def _choose_variables(
         reasons |= dict.fromkeys(spec.derived)
     for name, reason in columns.table.attrs.get("unread", {}).items():
         reasons.setdefault(name, reason)
-    for name in keep:
-        if name not in reasons:
-            raise unknown_name("target", name, [name for name in reasons if not reasons[name]])
-        if not columns.lacking(name):
-            reasons[name] = None
     names = [name for name, reason in reasons.items() if reason is None]
     if len(names) > MAX_VARIABLES:
         raise InputError(
@@ -136,14 +126,16 @@ def _check_settings(columns: Columns, spec: CatalogSpec, names: list[str]) -> No
                     raise unknown_name("variable", name, [*names, *columns.names])
 
 
-def _apply_cuts(columns: Columns, spec: CatalogSpec) -> tuple[Booleans, list[Loss]]:
-    rows = snapshot_rows(columns.table, spec.snapshot)
+def _apply_cuts(columns: Columns, spec: CatalogSpec) -> tuple[Booleans, Booleans, list[Loss]]:
+    """The rows that pass all cuts, those that pass all but a sample's own, and the losses."""
+    rows = unsplit = snapshot_rows(columns.table, spec.snapshot)
     losses: list[Loss] = []
     if not rows.all():
         losses.append(("rows", "snapshot", int((~rows).sum()), "at another snapshot"))
     for name, text in spec.cuts.items():
         lacking = set().union(*map(columns.lacking, parse(text).columns))
-        if lacking and spec.preset.get("cuts", {}).get(name) == text:
+        of_preset = spec.preset.get("cuts", {}).get(name) == text
+        if lacking and of_preset:
             reason = f"the cut {text} was not applied: the catalog has no {min(lacking)}"
             losses.append(("rows", name, 0, reason))
             continue
@@ -154,12 +146,16 @@ def _apply_cuts(columns: Columns, spec: CatalogSpec) -> tuple[Booleans, list[Los
             reason += f" ({unknown} of them for a missing value)"
         before, rows = int(rows.sum()), rows & (passes == 1)
         losses.append(("rows", name, before - int(rows.sum()), reason))
+        if name not in spec.sample_cuts:
+            unsplit = unsplit & (passes == 1)
         if rows.sum() < 2 <= before:
+            mend = f"it is the preset's, and is removed by `cuts: {{{name}: null}}`"
             raise TooFewRowsError(
                 f"the cut {text!r} leaves {rows.sum()} of {before} rows; loosen it, and mind that "
                 "cuts are in the catalog's own units, before any log"
+                + (f" ({mend})" if of_preset else "")
             )
-    return rows, losses
+    return rows, unsplit, losses
 
 
 def _preset_tiers(columns: Columns, spec: CatalogSpec, names: list[str]) -> dict[str, Any] | None:
@@ -167,4 +163,7 @@ def _preset_tiers(columns: Columns, spec: CatalogSpec, names: list[str]) -> dict
     known = {name: origin for name in names if (origin := preset_name(name, columns, spec))}
     first = [name for name, origin in known.items() if origin in spec.preset["first_tier"]]
     later = [name for name in known if name not in first]
+    # Redefined from a later variable, as spin * m_star is, one no longer comes first.
+    caused = set(spec.preset.get("variables", ())) - set(spec.preset.get("first_tier", ()))
+    first = [name for name in first if not columns.sources(name) & caused]
     return {"tiers": [first, later]} if first and later else None

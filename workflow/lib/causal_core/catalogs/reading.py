@@ -14,7 +14,7 @@ from causal_core.catalogs.formats.request import Request, apply_masks, check_siz
 from causal_core.catalogs.schema import READER_SCHEMA
 from causal_core.catalogs.scsam.selection import snapshot_rows
 from causal_core.catalogs.scsam.snapshots import Snapshot, same_snapshot
-from causal_core.catalogs.sources import Part, list_parts
+from causal_core.catalogs.sources import HDF5_EXTENSIONS, Part, list_parts
 from causal_core.catalogs.spec import place
 from causal_core.errors import InputError, unknown_name
 
@@ -23,7 +23,7 @@ _FORMATS = {
     "text": ("text", "read_text", ()),
     "parquet": ("parquet", "read_parquet", (".parquet", ".parq", ".pq")),
     "fits": ("fits", "read_fits", (".fits", ".fit", ".fts")),
-    "hdf5": ("hdf5", "read_hdf5", (".hdf5", ".h5", ".hdf", ".he5")),
+    "hdf5": ("hdf5", "read_hdf5", HDF5_EXTENSIONS),
     "ecsv": ("described", "read_ecsv", (".ecsv",)),
     "votable": ("described", "read_votable", (".vot", ".votable", ".xml")),
     "mrt": ("described", "read_mrt", (".mrt", ".cds")),

@@ -43,7 +43,7 @@ READER_SCHEMA: dict[str, Any] = {
 
 SPEC_SCHEMA: dict[str, Any] = {
     "path": _TEXT,
-    "preset": {"enum": [*PRESETS, None]},
+    "preset": {"type": ["string", "null"], "enum": [*PRESETS, None]},
     "variables": {"type": ["array", "object"], "items": _TEXT, "additionalProperties": _VARIABLE},
     "derived": _mapping({"type": ["string", "number"]}),
     "cuts": _CUTS,

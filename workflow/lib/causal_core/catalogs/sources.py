@@ -1,16 +1,20 @@
-"""Find a catalog's files. Nothing here opens one, so a workflow is planned quickly."""
+"""Find a catalog's files. None is read, so a workflow is planned quickly."""
 
 import glob
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from causal_core.errors import InputError
 
+if TYPE_CHECKING:
+    import h5py
+
 Layout = Literal["table", "scsam_ascii", "scsam_hdf5"]
 
+HDF5_EXTENSIONS = (".hdf5", ".h5", ".hdf", ".he5")
 _GALPROP = re.compile(r"galprop(_[\d-]+)?\.dat")
 _SCSAM_HDF5 = ("volume.hdf5", "subvolume.hdf5")
 #: Where a run folder keeps its files; of several layouts in one folder the first is read.
@@ -36,6 +40,9 @@ def list_parts(path: str | Path) -> list[Part]:
     """The parts of a file, a glob or an SC-SAM run folder, in a fixed order."""
     parts: dict[str, Part] = {}
     for file in _find_files(Path(path).expanduser()):
+        if _GALPROP.fullmatch(file.name.removesuffix(".gz")) and file.suffix == ".gz":
+            # As a plain table it would pass, with all snapshots mixed and no halos.
+            raise InputError(f"{file} is compressed; gunzip it and its haloprop file")
         layout = _layout(file)
         files = (file, _haloprop_beside(file)) if layout == "scsam_ascii" else (file,)
         in_subvolume = layout != "table" and re.fullmatch(r"\d+_\d+_\d+", file.parent.name)
@@ -48,9 +55,23 @@ def list_parts(path: str | Path) -> list[Part]:
 def is_scsam(path: str | Path) -> bool:
     """Whether `path` holds output of the Santa Cruz semi-analytic model."""
     try:
-        return _layout(_find_files(Path(path).expanduser())[0]) != "table"
-    except InputError:
+        file = _find_files(Path(path).expanduser())[0]
+        if _layout(file) == "table" and file.suffix.lower() in HDF5_EXTENSIONS:
+            import h5py
+
+            with h5py.File(file) as opened:  # a volume.hdf5 may have been renamed
+                return bool(subvolumes(opened))
+        return _layout(file) != "table"
+    except (InputError, OSError):  # reading the catalog will say what is wrong
         return False
+
+
+def subvolumes(file: "h5py.File") -> list["h5py.Group"]:
+    """The groups that hold SC-SAM output; none in another kind of file."""
+    import h5py
+
+    groups = [file, *(file.get(name) for name in sorted(file, key=_natural_key))]
+    return [group for group in groups if isinstance(group, h5py.Group) and "Galprop" in group]
 
 
 def _find_files(path: Path) -> list[Path]:
@@ -69,7 +90,8 @@ def _run_files(folder: Path) -> list[Path]:
                 _check_no_orphan_haloprop(folder, pattern)
             return _in_order(map(str, files))
     raise InputError(
-        f"{folder} holds no SC-SAM output (galprop_*.dat, subvolume.hdf5 or volume.hdf5); "
+        f"{folder} holds no SC-SAM output (galprop_*.dat, subvolume.hdf5 or volume.hdf5, "
+        "uncompressed); "
         f"for other catalogs give a file, or a glob such as {folder / '*.fits'}"
     )
 
@@ -82,10 +104,10 @@ def _check_no_orphan_haloprop(folder: Path, pattern: str) -> None:
 
 def _in_order(paths: Iterable[str]) -> list[Path]:
     """Sort with numbers by value, so that part 10 follows part 9."""
-    return [Path(path) for path in sorted(paths, key=lambda path: (natural_key(path), path))]
+    return [Path(path) for path in sorted(paths, key=lambda path: (_natural_key(path), path))]
 
 
-def natural_key(name: str) -> str:
+def _natural_key(name: str) -> str:
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name)
 
 

@@ -35,6 +35,8 @@ class CatalogSpec:
     variables: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     derived: Mapping[str, str] = field(default_factory=dict)
     cuts: Mapping[str, str] = field(default_factory=dict)
+    #: The names of the cuts that are a sample's own, and not its catalog's.
+    sample_cuts: frozenset[str] = frozenset()
     transforms: Mapping[str, str] = field(default_factory=dict)
     missing: Mapping[str, list[float | str]] = field(default_factory=dict)
     censored: Mapping[str, str | None] = field(default_factory=dict)
@@ -46,7 +48,8 @@ class CatalogSpec:
     def of(cls, entry: Mapping[str, Any]) -> CatalogSpec:
         """Read a config entry that fits `SPEC_SCHEMA`; its other keys are ignored."""
         path = str(entry.get("path", ""))
-        implied = "scsam" if "preset" not in entry and path and is_scsam(path) else None
+        open_choice = "preset" not in entry and "table" not in entry.get("reader", {})
+        implied = "scsam" if open_choice and path and is_scsam(path) else None
         preset = _load_preset(entry.get("preset", implied))
         missing = entry.get("missing", {})
         missing = missing if isinstance(missing, Mapping) else {EVERY_COLUMN: missing}
@@ -98,9 +101,11 @@ class CatalogSpec:
     def _sample(self, name: str, entry: Any) -> CatalogSpec:
         entry = entry if isinstance(entry, Mapping) else {"cuts": entry}
         with place(f"samples.{name}"):
+            cuts = _with_cuts(self.cuts, entry.get("cuts", {}))
             sample = replace(
                 self,
-                cuts=_with_cuts(self.cuts, entry.get("cuts", {})),
+                cuts=cuts,
+                sample_cuts=frozenset(key for key in cuts if cuts[key] != self.cuts.get(key)),
                 snapshot=Snapshot.of(entry.get("snapshot")) or self.snapshot,
             )
             sample._check()

@@ -26,10 +26,15 @@ class Variable:
     description: dict[str, str]
 
 
-def prepare_variable(name: str, columns: Columns, rows: Booleans, spec: CatalogSpec) -> Variable:
-    """Take the `rows` of a variable, and apply the user's, the preset's or automatic choices."""
+def prepare_variable(
+    name: str, columns: Columns, rows: Booleans, unsplit: Booleans, spec: CatalogSpec
+) -> Variable:
+    """Take the `rows` of a variable, and apply the user's, the preset's or automatic choices.
+
+    Automatic choices are made on the rows `unsplit`, so that samples of them can be compared.
+    """
     origin, stored = preset_name(name, columns, spec), columns.stored_as(name)
-    values = columns.numbers(name)[rows]
+    values = columns.numbers(name)[unsplit]
     notes = columns.notes(name)
     if name in spec.derived:
         notes.insert(0, f"derived as {spec.derived[name]}")
@@ -38,7 +43,7 @@ def prepare_variable(name: str, columns: Columns, rows: Booleans, spec: CatalogS
     censored = np.zeros(len(values), dtype=bool)
     if condition := rules.get(name, rules.get(origin or name)):
         with place(f"censored.{name}"):
-            censored = columns.condition(condition)[rows] == 1
+            censored = columns.condition(condition)[unsplit] == 1
     elif not origin and name not in rules and (spike := detached_spike(values)) is not None:
         censored = values == spike
         notes.append(f"{spike:g}, far above the rest, was taken as censored")
@@ -52,6 +57,12 @@ def prepare_variable(name: str, columns: Columns, rows: Booleans, spec: CatalogS
     description |= _own_description(name, spec)
 
     chosen, reason = _choose(name, origin, description["unit"], values, columns, spec)
+    values, censored = values[rows[unsplit]], censored[rows[unsplit]]
+    if chosen == "log" and (negative := np.count_nonzero(values < 0)):
+        raise InputError(
+            f"transforms.{name}: {negative} values are negative and have no log; "
+            "use asinh, cut them, or list their code under `missing`"
+        )
     transformed, special = transform(values, chosen, censored)
     note = "; ".join(filter(None, [*notes, reason, *special]))
     return Variable(values, transformed, description | {"transform": chosen, "note": note})
@@ -66,18 +77,12 @@ def preset_name(name: str, columns: Columns, spec: CatalogSpec) -> str | None:
 def _choose(
     name: str, origin: str | None, unit: str, values: Floats, columns: Columns, spec: CatalogSpec
 ) -> tuple[str, str]:
-    negative = np.count_nonzero(values < 0)
     stored = columns.stored_as(name) or name
     if chosen := spec.transforms.get(name, spec.transforms.get(stored)):
-        if chosen == "log" and negative:
-            raise InputError(
-                f"transforms.{name}: {negative} values are negative and have no log; "
-                "use asinh, cut them, or list their code under `missing`"
-            )
         return chosen, ""
     if re.search(r"\b(log10|ln)\s*\(", spec.derived.get(name, "")):
         return "none", ""
-    if origin and not negative:
+    if origin and not (values < 0).any():
         return spec.preset["transforms"][origin], ""
     return choose_transform(f"{name} {stored}", unit, values)
 

@@ -16,7 +16,8 @@ from causal_core.catalogs.formats.request import (
     chunk_rows,
     open_binary,
 )
-from causal_core.catalogs.scsam.hdf5 import read_subvolumes, subvolumes
+from causal_core.catalogs.scsam.hdf5 import read_subvolumes
+from causal_core.catalogs.sources import subvolumes
 from causal_core.errors import InputError
 
 _ASTROPY_HEADER = ".__table_column_meta__"

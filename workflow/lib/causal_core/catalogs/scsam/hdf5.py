@@ -10,16 +10,10 @@ from causal_core.arrays import Floats, Integers
 from causal_core.catalogs.formats.request import Request
 from causal_core.catalogs.scsam.fields import FIELDS, choose_fields, galaxy_table
 from causal_core.catalogs.scsam.snapshots import same_snapshot
-from causal_core.catalogs.sources import natural_key
+from causal_core.catalogs.sources import subvolumes
 from causal_core.errors import InputError
 
 _CHUNK_ROWS = 2**19
-
-
-def subvolumes(file: h5py.File) -> list[h5py.Group]:
-    """The groups that hold SC-SAM output; none in another kind of file."""
-    groups = [file, *(file.get(name) for name in sorted(file, key=natural_key))]
-    return [group for group in groups if isinstance(group, h5py.Group) and "Galprop" in group]
 
 
 def read_subvolumes(file: h5py.File, request: Request) -> Iterator[pa.Table]:
