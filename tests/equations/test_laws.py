@@ -206,3 +206,26 @@ def test_the_mock_size_law_follows_spin_and_halo_mass():
     # Mo, Mao and White: size goes as spin times the virial radius, times a slowly varying factor.
     assert slope("m_strip") == pytest.approx(1 / 3, abs=0.05)
     assert slope("spin") == pytest.approx(1, abs=0.3)
+
+
+def exponential_law_with(wild, slope, *, held_out):
+    """The laws of y = 10**(slope * x), with one training or held-out x made wild."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.uniform(-1, 1, 200)})
+    table["y"] = 10 ** (slope * table["x"] + random.normal(0, 0.03, 200))
+    transform = ["none", "log"]
+    is_held_out = table["y"].isin(fit(table, transform=transform).predictions["observed"])
+    table.loc[(is_held_out == held_out).idxmax(), "x"] = wild
+    return fit(table, transform=transform)
+
+
+def test_a_wild_input_does_not_cost_the_law():
+    laws = exponential_law_with(1000, 1, held_out=False)
+    assert laws.power_laws["exponent"].item() == pytest.approx(1, abs=0.02)
+    assert laws.notes["note"].str.contains("1 of 200 rows are left out: x is far").any()
+
+
+def test_a_held_out_row_on_which_the_law_overflows_is_not_scored():
+    laws = exponential_law_with(50, 8, held_out=True)
+    assert (selected(laws).rows_test, selected(laws).r2_test > 0.99) == (39, True)
+    assert laws.notes["note"].str.contains("1 of 40 held-out rows are not scored").any()

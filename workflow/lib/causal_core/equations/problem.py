@@ -15,6 +15,7 @@ LEAST_ROWS = 15
 _MOST_ROWS = 10_000
 _TEST_SHARE = 0.2
 _RARE_SHARE = 0.02
+_WILD_DISTANCE = 30  # from the median, in ranges of all but the outermost values
 # Detail this far below the target's own spread is not worth a term, however significant.
 _NEGLIGIBLE_SCATTER = 0.02
 
@@ -86,6 +87,8 @@ def usable_rows(
     for name in [target, *inputs]:
         column = values[name].to_numpy()
         leave_out(np.isnan(column), f"{name} is missing or a sentinel there")
+        if name not in logged and name != target:
+            leave_out(_is_wild(column), f"{name} is far beyond its other values there")
         if name not in logged or (column[usable] < 0).any():
             continue
         zeros = column == 0
@@ -94,6 +97,16 @@ def usable_rows(
         elif zeros[usable].sum() <= _RARE_SHARE * usable.sum():
             leave_out(zeros, f"{name} is zero there, where a power of it does not hold")
     return usable, notes
+
+
+def _is_wild(column: Floats) -> Booleans:
+    """A robust loss forgives a wild target, but one wild input pins the fit to itself."""
+    present = np.sort(column[~np.isnan(column)])
+    outermost = 1 + int(_RARE_SHARE * len(present))
+    bulk = present[outermost:-outermost]
+    if len(bulk) < LEAST_ROWS or bulk[0] == bulk[-1]:
+        return np.zeros(len(column), dtype=bool)
+    return np.abs(column - np.median(bulk)) > _WILD_DISTANCE * (bulk[-1] - bulk[0])
 
 
 def pose(

@@ -1,11 +1,13 @@
 """The search for one target's law, from its rows to the selected equation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
+import numpy as np
 import pandas as pd
 
 from causal_core.equations.broken import broken_power_laws
+from causal_core.equations.constants import residuals_of
 from causal_core.equations.engines import Engine
 from causal_core.equations.front import (
     Candidate,
@@ -76,7 +78,20 @@ def solve(
 
     if parents:
         notes += losses + _remarks(solution, offered, len(rows))
-    return solution
+    return _without_overflows(solution, notes)
+
+
+def _without_overflows(solution: Solution, notes: list[str]) -> Solution:
+    """Leave out the held-out rows that cannot be scored, as when a wild x meets 10**x."""
+    test = solution.test
+    finite = np.isfinite([residuals_of(each.law, test) for each in solution.front]).all(axis=0)
+    if finite.all():
+        return solution
+    notes.append(
+        f"{(~finite).sum():,} of {len(test):,} held-out rows are not scored: an equation "
+        "overflows there. Look for wild values among the inputs."
+    )
+    return replace(solution, test=replace(test, rows=test.rows[finite]))
 
 
 def _search(train: Problem, test: Problem, engine: Engine, seed: int, effort: float) -> Solution:
