@@ -56,6 +56,10 @@ def test_a_profiles_defaults_lie_below_the_users(monkeypatch):
     [
         ("catalog: {}", "config: unknown key 'catalog'; did you mean 'catalogs'"),
         ("resampling: {replicas: 3}", "resampling: unknown key 'replicas'.*'replicates'"),
+        ("targets: [a]", "config: unknown key 'targets'.*belongs in a catalog's entry"),
+        ("catalogs: {x: {path: a, seed: 1}}", "unknown key 'seed'.*belongs at the top level"),
+        ("replicates: 5", "belongs under `resampling`"),
+        ("catalogs: {x: {path: a, preset: none}}", "x.preset: .*did you mean 'null'"),
         ("catalogs: {x: {pth: a.csv}}", "catalogs.x: unknown key 'pth'.*'path'"),
         ("catalogs: {x: {path: a, reader: {delimeter: ;}}}", "x.reader: .*'delimiter'"),
         ("catalogs: {x: {path: a, targets: r_half}}", r"x.targets: must be a list"),

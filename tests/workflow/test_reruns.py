@@ -147,6 +147,7 @@ def test_a_mistake_gives_one_line_and_leaves_the_results_whole(project, mistake,
     (error,) = {line for line in project.output.splitlines() if line.startswith("error: ")}
     assert error.startswith("error: catalog toy: ")
     assert message in error
+    assert project.output.splitlines()[-1] == error
     assert "Traceback" not in project.output
     assert results() == before
 

@@ -1,3 +1,4 @@
+import atexit
 import re
 import sys
 import time
@@ -53,4 +54,5 @@ onsuccess:
 
 onerror:
     record_run(plan.config, plan.ingested(), succeeded=False)
-    repeat_errors(plan.results, STARTED)
+    # At exit, so that they are the last thing on screen.
+    atexit.register(repeat_errors, plan.results, STARTED)

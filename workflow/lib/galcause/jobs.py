@@ -62,17 +62,19 @@ def logged(snakemake: Any) -> Iterator[Job]:
     except InputError as error:
         job.say(str(error), prefix=_ERROR)
         sys.exit(1)
-    except Exception:
+    except Exception as error:
         traceback.print_exc(file=job.console)
+        job.say(f"unexpected {type(error).__name__}: {error} (see {job.log})", prefix=_ERROR)
         raise
 
 
 def repeat_errors(results: str, since: float) -> None:
-    """Print the mistakes that this run's jobs logged, so that they are the last thing on screen."""
-    logs = (log for log in Path(results).glob("*/logs/*.log") if log.stat().st_mtime >= since)
+    """Print the errors that this run's jobs logged, each set off from Snakemake's own output."""
+    logs = [*Path(results).glob("logs/*.log"), *Path(results).glob("*/logs/*.log")]
+    logs = [log for log in logs if log.stat().st_mtime >= since]
     lines = {line for log in logs for line in log.read_text(errors="replace").splitlines()}
     for line in sorted(line for line in lines if line.startswith(_ERROR)):
-        print(line, file=sys.stderr)
+        print(f"\n{line}", file=sys.stderr)
 
 
 def read_json(path: str | Path) -> Any:

@@ -22,7 +22,7 @@ _TYPE_WORDS = {
     "boolean": "true or false",
     "null": "null",
 }
-_CONSTANTS = {"null": None, "true": True, "false": False}
+_CONSTANTS = {"true": True, "false": False}
 
 
 def config_schema() -> dict[str, Any]:
@@ -41,7 +41,7 @@ def validated(config: Mapping[str, Any]) -> dict[str, Any]:
     typed = _typed(config, schema)
     if error := best_match(Draft202012Validator(schema).iter_errors(typed)):
         place = ".".join(map(str, error.absolute_path)) or "config"
-        raise InputError(f"{place}: {_explain(error)}")
+        raise InputError(f"{place}: {_explain(error, schema)}")
     return typed
 
 
@@ -70,15 +70,30 @@ def _types(schema: Mapping[str, Any]) -> set[str]:
     return {types} if isinstance(types, str) else set(types)
 
 
-def _explain(error: ValidationError) -> str:
+def _home_of(key: str, schema: Mapping[str, Any]) -> str | None:
+    """Where a key belongs that was only indented wrongly."""
+    sections = schema["properties"]
+    homes = {
+        "at the top level": schema,
+        "in a catalog's entry": sections["catalogs"]["additionalProperties"],
+        "in an entry of `methods`": sections["methods"]["items"],
+        **{f"under `{name}`": section for name, section in sections.items()},
+    }
+    return next((home for home, rule in homes.items() if key in rule.get("properties", ())), None)
+
+
+def _explain(error: ValidationError, schema: Mapping[str, Any]) -> str:
     rule: Any = error.schema
     value: Any = error.instance
     match error.validator:
         case "additionalProperties":
             key = next(key for key in value if key not in rule["properties"])
-            return str(unknown_name("key", key, rule["properties"]))
+            home = _home_of(key, schema)
+            elsewhere = f" A key of that name belongs {home}" if home else ""
+            return f"{unknown_name('key', key, rule['properties'])}{elsewhere}"
         case "enum":
-            return str(unknown_name("value", value, map(str, rule["enum"])))
+            choices = ("null" if choice is None else choice for choice in rule["enum"])
+            return str(unknown_name("value", value, choices))
         case "type":
             wanted = " or ".join(_TYPE_WORDS[name] for name in sorted(_types(rule)))
             return f"must be {wanted}, not {'empty' if value is None else repr(value)}"
