@@ -231,7 +231,7 @@ def test_a_halo_variable_redefined_from_a_galaxys_is_no_longer_first():
 
 def test_a_presets_cut_that_leaves_nothing_says_how_to_remove_it():
     entry = {"preset": "scsam", "derived": {"m_star": "m_star / m_vir"}}
-    with pytest.raises(InputError, match="removed by `cuts: .resolved: null"):
+    with pytest.raises(InputError, match=r"cuts: \{resolved: null\}"):
         prepare(mock_table(500), **entry)
     assert len(prepare(mock_table(500), **entry, cuts={"resolved": None}).values) >= 500
 
