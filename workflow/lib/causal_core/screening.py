@@ -105,7 +105,7 @@ def without_fill_values(columns: Floats) -> Floats:
         levels = np.unique(distance[finite])[_LEAST_LEVELS:]
         gaps = np.flatnonzero(levels[1:] > _WILD * levels[:-1])
         if len(gaps) and np.mean(wild := distance > levels[gaps[0]]) < 0.5:
-            columns = np.require(columns, requirements="OW")
+            columns = np.require(columns, requirements=["O", "W"])
             columns[suspect, wild] = np.nan
     return columns
 

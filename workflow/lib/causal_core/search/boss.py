@@ -30,11 +30,11 @@ def search(
     order, precedes = _first_order(sample, constraints.precedes), constraints.precedes
     if isinstance(scorer, FlexibleScore):
         dag = _climb_with_kicks(order, Shortlist(scorer, constraints), precedes, seed)
-    else:
-        _, dag = _climb(order, GrowShrink(scorer, constraints), precedes)
+        return Structure(undirect_ties(dag, scorer.likelihood, scorer.slack, constraints))
+    _, dag = _climb(order, GrowShrink(scorer, constraints), precedes)
     if score == "linear":
         return Structure(cpdag_of(dag, constraints))
-    return Structure(undirect_ties(dag, scorer, constraints))
+    return Structure(undirect_ties(dag, scorer.local, np.zeros(len(dag)), constraints))
 
 
 def _first_order(sample: Sample, precedes: Booleans) -> list[int]:

@@ -1,24 +1,30 @@
 """Find the arrows of a best-scoring DAG that its score does not really settle."""
 
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
-from causal_core.arrays import Booleans
+from causal_core.arrays import Booleans, Floats
 from causal_core.graph.knowledge import Constraints
 from causal_core.search.parents import toggled
-from causal_core.stats.protocols import Score
 
 #: A rival within this many nats of the best graph is as good: a likelihood ratio of 20.
 _MARGIN = 3.0
 _MOST_RIVALS = 64
 
 
-def undirect_ties(dag: Booleans, score: Score, constraints: Constraints) -> Booleans:
+def undirect_ties(
+    dag: Booleans,
+    score: Callable[[int, tuple[int, ...]], float],
+    slack: Floats,
+    constraints: Constraints,
+) -> Booleans:
     """Undirect each edge that is reversed in an equivalent DAG of nearly the same score.
 
     Equivalent DAGs differ by reversals of covered edges (Chickering 1995). Reversals in separate
     parts of the graph do not interact, so each chain of them stays beside its last step.
+    Reversing an edge is forgiven the larger `slack` of its ends.
     """
     start = tuple(tuple(np.flatnonzero(arcs).tolist()) for arcs in dag.T)
     arcs = dag.copy()
@@ -32,8 +38,9 @@ def undirect_ties(dag: Booleans, score: Score, constraints: Constraints) -> Bool
                 rival = list(parents)
                 rival[tail], rival[head] = toggled(parents[tail], head), parents[tail]
                 rival_loss = loss + sum(
-                    score.local(v, parents[v]) - score.local(v, rival[v]) for v in (tail, head)
+                    score(v, parents[v]) - score(v, rival[v]) for v in (tail, head)
                 )
+                rival_loss = max(rival_loss - max(slack[tail], slack[head]), min(rival_loss, 0))
                 if rival_loss < _MARGIN and tuple(rival) not in seen:
                     seen.add(tuple(rival))
                     arcs[head, tail] = True

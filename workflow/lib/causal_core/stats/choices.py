@@ -52,5 +52,5 @@ def make_score(name: str, sample: Sample, *, penalty: float, backend: str) -> Sc
     from causal_core.stats.flexible_score import FlexibleScore
     from causal_core.stats.spline_score import SplineBic
 
-    smoother = Smoother(sample, device)
+    smoother = Smoother(sample, device, dither=name == "flexible")
     return SplineBic(smoother, penalty) if name == "spline" else FlexibleScore(smoother, penalty)

@@ -8,9 +8,9 @@ import numpy as np
 
 from causal_core.arrays import Floats, Integers
 from causal_core.stats.likelihood import (
+    category_likelihood,
     flexible_likelihood,
     gaussian_likelihood,
-    membership_likelihood,
 )
 from causal_core.stats.smoother import Smoother
 from causal_core.stats.spline_score import ParentPrice, SplineBic
@@ -19,9 +19,12 @@ Family = tuple[int, tuple[int, ...]]
 
 #: A parent must be worth this many nats per row, however many rows there are.
 _LEAST_INFORMATION = 0.005
-#: It must also be worth this share of all that the parents tell. The tighter a fit, the more of
-#: its residual is the model's own error, which any related variable would help to patch.
-_LEAST_SHARE = 0.015
+#: In a tight fit it must also be worth this share of what the parents tell beyond so many nats per
+#: row. Much of such a residual is the model's own error, which any related variable helps to patch.
+_LEAST_SHARE, _TIGHT = 0.025, 0.75
+#: Counts, thresholds and clipped values are not a mean plus noise, so they fit better as causes
+#: than as effects, by up to about this many nats per row.
+_TIED_SLACK = 0.06
 #: With fewer rows than this, the shape of the noise cannot be told.
 _ROWS_FOR_SHAPE = 50
 
@@ -33,25 +36,31 @@ class FlexibleScore:
         self.smoother = smoother
         rows = smoother.rows
         # On short tables the price is instead that of having searched many variables.
-        searching = math.log(rows) / 4 * math.log(max(smoother.variables, 2))
+        searching = 0.4 * math.log(rows) * math.log(max(smoother.variables, 2))
         nats = max(_LEAST_INFORMATION * rows, searching)
-        self._price = ParentPrice(penalty * nats, penalty * _LEAST_SHARE)
+        self._price = ParentPrice(penalty * nats, penalty * _LEAST_SHARE, _TIGHT * rows)
         #: A cheap score that mostly agrees on which variables matter.
         self.guide = SplineBic(smoother, 2 / math.log(rows), price=self._price, tame=True)
         self._scores: dict[Family, float] = {}
-        #: For each variable with a point mass, the smoother on its other rows.
-        self._continuous_parts = {
-            variable: smoother.on_rows(~margin.point_mass)
-            for variable, margin in enumerate(smoother.margins)
-            if margin.point_mass is not None and np.sum(~margin.point_mass) >= _ROWS_FOR_SHAPE
-        }
-        self._coarse = [
-            margin.coarse
-            or (rows < _ROWS_FOR_SHAPE)
-            or (margin.point_mass is not None and variable not in self._continuous_parts)
-            for variable, margin in enumerate(smoother.margins)
-        ]
+        #: A variable with few values is a category. One with a point mass is a category of two,
+        #: and a density on its other rows; any other is a density alone.
+        self._codes: dict[int, Integers] = {}
+        self._densities: dict[int, Smoother] = {}
+        for variable, margin in enumerate(smoother.margins):
+            if margin.point_mass is not None:
+                self._codes[variable] = margin.point_mass.astype(np.int64)
+                self._densities[variable] = smoother.on_rows(~margin.point_mass)
+            elif margin.coarse and 3 * len(margin.levels) < rows:
+                self._codes[variable] = np.searchsorted(margin.levels, margin.tamed)
+        self._likelihood: dict[Family, float] = {}
         self._alone = np.array(self.many([(v, ()) for v in range(smoother.variables)]))
+        #: For each variable, the nats by which its model may be unfair to one direction.
+        self.slack = np.array([_TIED_SLACK * rows * margin.tied for margin in smoother.margins])
+
+    def likelihood(self, child: int, parents: tuple[int, ...]) -> float:
+        """The score before the parents' price, which is not the same for equivalent graphs."""
+        self.local(child, parents)
+        return self._likelihood[child, parents]
 
     def local(self, child: int, parents: tuple[int, ...]) -> float:
         return self.many([(child, parents)])[0]
@@ -63,36 +72,29 @@ class FlexibleScore:
 
     def many(self, families: Sequence[Family]) -> list[float]:
         """The scores of many families, computed in batches."""
-        groups: dict[tuple[int, int, bool], list[Family]] = defaultdict(list)
+        groups: dict[tuple[int, int], list[Family]] = defaultdict(list)
         for family in dict.fromkeys(families):
             if family not in self._scores:
                 child, parents = family
-                own_rows = child if child in self._continuous_parts else -1
-                groups[len(parents), own_rows, self._coarse[child]].append(family)
-        for (size, own_rows, coarse), group in groups.items():
+                groups[len(parents), child if child in self._codes else -1].append(family)
+        for (size, _), group in groups.items():
             children = np.array([child for child, _ in group])
-            sets = np.array([parents for _, parents in group], dtype=np.int64)
-            scores = self._likelihoods(children, sets, own_rows, coarse)
+            scores = self._likelihoods(children, np.array([s for _, s in group], dtype=np.int64))
+            self._likelihood.update(zip(group, scores.tolist(), strict=True))
             if size:
                 scores -= self._price.total(size, scores - self._alone[children])
             self._scores.update(zip(group, scores.tolist(), strict=True))
         return [self._scores[family] for family in families]
 
-    def _likelihoods(
-        self, children: Integers, sets: Integers, own_rows: int, coarse: bool
-    ) -> Floats:
-        smoother = self._continuous_parts.get(own_rows, self.smoother)
-        if 3 * sets.shape[1] > smoother.rows:
-            return np.full(len(sets), -np.inf)
-        likelihood, scores = (
-            gaussian_likelihood if coarse else flexible_likelihood,
-            np.empty(len(sets)),
-        )
-        for batch, design in smoother.designs(sets, interactions=True):
-            scores[batch] = likelihood(design, children[batch])
-        if smoother is not self.smoother:
-            members = np.array(smoother.margins[own_rows].point_mass, dtype=np.float32)
+    def _likelihoods(self, children: Integers, sets: Integers) -> Floats:
+        """Of plain variables, or else of a single one that has codes."""
+        scores, codes = np.zeros(len(sets)), self._codes.get(children[0])
+        if codes is not None:
             for batch, design in self.smoother.designs(sets, interactions=True):
-                repeated = np.tile(members, (len(sets[batch]), 1, 1))
-                scores[batch] += membership_likelihood(design, smoother.backend.to_device(repeated))
+                scores[batch] += category_likelihood(design, codes)
+        if smoother := self.smoother if codes is None else self._densities.get(children[0]):
+            short = smoother.rows < _ROWS_FOR_SHAPE
+            likelihood = gaussian_likelihood if short else flexible_likelihood
+            for batch, design in smoother.designs(sets, interactions=True):
+                scores[batch] += likelihood(design, children[batch])
         return scores

@@ -33,7 +33,7 @@ class _Fit(NamedTuple):
 
 
 def gaussian_likelihood(design: Design, children: Integers) -> Floats:
-    """For variables too coarse to have a density, whose noise is taken as even and Gaussian."""
+    """For tables too short to show the noise, which is taken as even and Gaussian."""
     return _least_squares(design, children).score
 
 
@@ -54,18 +54,29 @@ def standardized_noise(design: Design, children: Integers) -> tuple[Array, Float
     return _refit_with_spread(design, fit)[0], fit.variances[:, None]
 
 
-def membership_likelihood(design: Design, members: Array) -> Floats:
-    """The likelihood of indicators (m, 1, n), as a free function of their least-squares fit."""
+def category_likelihood(design: Design, codes: Integers) -> Floats:
+    """For one variable with values 0, 1, ...: the chance of each is a free function of its fit."""
     backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
-    coordinates = design.coordinates(members)
-    noise = coordinates[:, :, :1] - xp.sum(coordinates**2, axis=2, keepdims=True)
-    coordinates = _significant(backend, coordinates, noise + EXACT, rows)
-    fitted = xp.zeros_like(members)
-    design.subtract(fitted, -coordinates)
-    cells = _cells(backend, 6 * fitted - 3) + _CELLS * xp.astype(members[:, 0, :], xp.int32)
-    shares = backend.to_host(backend.histogram(cells, 2 * _CELLS)).reshape(-1, 2, _CELLS)
-    smoothed = shares @ _smoothing(rows) + 1e-12
-    chances = smoothed / smoothed.sum(axis=1, keepdims=True)
+    problems, count = len(design.rank), int(codes.max()) + 1
+    values = np.tile((codes - codes.mean()) / codes.std(), (problems, 1, 1)).astype(np.float32)
+    coordinates = design.coordinates(backend.to_device(values))
+    noise = 1 + EXACT - xp.sum(coordinates**2, axis=2, keepdims=True)
+    noise *= backend.to_device(rows / np.maximum(rows - design.rank, 1))[:, None, None]
+    coordinates = _significant(backend, coordinates, noise, rows)
+    index = xp.zeros(values.shape, dtype=xp.float32)
+    design.subtract(
+        index, coordinates / xp.sqrt(backend.dot(coordinates, coordinates) + EXACT)[:, :, None]
+    )
+    cells = _cells(backend, index) + backend.to_device((_CELLS * codes).astype(np.int32))
+    shares = backend.to_host(backend.histogram(cells, count * _CELLS)).reshape(-1, count, _CELLS)
+
+    # Each row is judged by the others near it, and by one more that follows the overall shares.
+    smoothing = _smoothing(rows)
+    nearby = np.maximum(rows * shares @ smoothing / smoothing.diagonal() - 1, 0)
+    crowd = np.maximum(
+        rows * shares.sum(axis=1, keepdims=True) @ smoothing / smoothing.diagonal() - 1, 0
+    )
+    chances = (nearby + shares.sum(axis=2, keepdims=True)) / (crowd + 1)
     likelihood = rows * np.sum(shares * np.log(chances), axis=(1, 2))
     return likelihood - math.log(rows) / 2 * _kept(backend, coordinates)
 
@@ -134,16 +145,23 @@ def _entropy(backend: Backend, noise: Array) -> Floats:
     """Each residual's (m, 1, n) entropy under a kernel density estimate, with its price.
 
     The estimate is made on the asinh scale, where one bandwidth suits both the core and the tails.
+    It blurs sharp edges, so a flat-topped law, exp(-|x|^32), is tried as well.
     """
     xp, rows = backend.xp, noise.shape[2]
     centred = noise - xp.mean(noise, axis=2, keepdims=True)
     unit = xp.mean(xp.abs(centred), axis=2, keepdims=True) + 1e-20
-    shares = backend.to_host(backend.histogram(_cells(backend, centred / unit), _CELLS))
-    density = shares @ _smoothing(rows) / _WIDTHS + 1e-30
-    entropy = np.log(backend.to_host(unit)[:, 0, 0].astype(float)) - np.vecdot(
-        shares, np.log(density)
-    )
-    return entropy + _SHAPE_PARAMETERS * math.log(rows) / 2 / rows
+    scaled = centred / unit
+    shares = backend.to_host(backend.histogram(_cells(backend, scaled), _CELLS))
+    free = -np.vecdot(shares, np.log(shares @ _smoothing(rows) / _WIDTHS + 1e-30))
+
+    power = xp.clip(scaled * scaled, 0.01, 12.0)
+    for _ in range(3):
+        power *= power
+    moment = backend.to_host(backend.dot(power, power))[:, 0].astype(float) / rows
+    flat = math.log(2 * math.gamma(1 + 1 / 32)) + (np.log(32 * moment) + 1) / 32
+    price = math.log(rows) / 2 / rows
+    entropy = np.minimum(free + _SHAPE_PARAMETERS * price, flat + 2 * price)
+    return entropy + np.log(backend.to_host(unit)[:, 0, 0].astype(float))
 
 
 def _cells(backend: Backend, values: Array) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 from causal_core.arrays import Booleans, Floats, Integers
 from causal_core.stats.backend import Array, Backend
 from causal_core.stats.sample import Sample
-from causal_core.stats.splines import margin_of, spline_terms
+from causal_core.stats.splines import dithered, margin_of, spline_terms
 
 #: A fit that leaves less than this share of the variance is exact, to the smoother's precision.
 EXACT = 1e-6
@@ -38,8 +38,9 @@ class Smoother:
         regressors: Sequence[int] | None = None,
         *,
         most_terms: int = _MOST_TERMS,
+        dither: bool = False,
     ):
-        """Only `regressors`, by default all variables, get terms."""
+        """Only `regressors`, by default all variables, get terms. `dither` unties the scales."""
         self.backend = backend
         self.variables = variables = sample.variables
         self.margins = [margin_of(values) for values in sample.values]
@@ -55,8 +56,16 @@ class Smoother:
         self.size = 1 + 2 * variables + len(regressors) * self.width
         self._allocate(sample.rows)
         self._store(0, np.ones((1, sample.rows)))
-        for margin, (raw, _) in zip(self.margins, self.scales, strict=True):
-            self._store(raw, np.array([margin.raw, margin.tamed]))
+        # Offsets follow each row's rank by size, which neither order nor units can change.
+        ranks = (
+            np.einsum("vr,vr->r", sample.values, sample.values).argsort().argsort() if dither else 0
+        )
+        for variable, margin in enumerate(self.margins):
+            scales = [margin.raw, margin.tamed]
+            if dither and margin.stepped:
+                offsets = np.random.default_rng(variable).random(sample.rows)[ranks] - 0.5
+                scales = [dithered(values, offsets) for values in scales]
+            self._store(self.scales[variable, 0], np.array(scales))
         for slot, variable in enumerate(regressors):
             terms = spline_terms(self.margins[variable], self.width)
             first = 1 + 2 * variables + slot * self.width

@@ -12,13 +12,16 @@ from causal_core.stats.smoother import EXACT, TERM_RIDGE, Smoother
 
 @dataclass(frozen=True)
 class ParentPrice:
-    """What each parent costs beyond its terms: some nats, and a share of what all parents tell."""
+    """What each parent costs beyond its terms: some nats, and a share of what all the parents tell
+    beyond `free` nats.
+    """
 
     nats: float = 0.0
     share: float = 0.0
+    free: float = 0.0
 
     def total(self, parents: Integers | int, information: Floats) -> Floats:
-        return parents * (self.nats + self.share * np.maximum(information, 0))
+        return parents * (self.nats + self.share * np.maximum(information - self.free, 0))
 
 
 class SplineBic:
@@ -42,6 +45,7 @@ class SplineBic:
         self._blocks = self._gram.reshape(terms.shape * 2)[variables, :, variables]
         #: Each child's products with all terms, shape (variables, scales, terms).
         self._responses = gram[:, flat][scales]
+        self._mean_squares = smoother.mean_squares[scales]
         self._log_slopes = smoother.log_slopes[:, : 1 + tame]
         self._positions = np.arange(len(flat)).reshape(terms.shape)
         self._costs = np.append(penalty * math.log(self._rows) / 2 * smoother.term_counts, 0)
@@ -65,7 +69,7 @@ class SplineBic:
         products = self._gram[used]
         inverse = whitener(np.ascontiguousarray(products[None, :, used]))[0]
         explained, coordinates = inverse @ products, response[:, used] @ inverse.T
-        left = 1 - np.vecdot(coordinates, coordinates)
+        left = self._mean_squares[child] - np.vecdot(coordinates, coordinates)
 
         # Outsiders: their terms and the response, given the parents. Parents: their coefficients.
         by_variable = explained.reshape(len(used), variables, width).transpose(1, 0, 2)
@@ -85,7 +89,9 @@ class SplineBic:
         spreads = np.log(np.maximum(variances, 0) + EXACT) / 2 - self._log_slopes[child]
         scores = -self._rows * spreads.min(axis=1)
         if self._price:
-            alone = self._rows * self._log_slopes[child].max()
+            alone = self._rows * max(
+                self._log_slopes[child] - np.log(self._mean_squares[child]) / 2
+            )
             scores -= self._price.total(len(parents) + step, scores - alone)
         scores -= self._costs[parents].sum() + step * self._costs
         if 2 * (len(used) + width) > self._rows:

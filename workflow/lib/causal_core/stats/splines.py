@@ -13,6 +13,8 @@ from causal_core.arrays import Booleans, Floats
 _POINT_MASS_SHARE, _END_POINT_MASS_SHARE = 0.02, 0.002
 #: A variable with no more distinct values than this has no density to speak of.
 _COARSE_LEVELS = 15
+#: With this many, the steps between them hardly matter.
+_FINE_LEVELS = 100
 #: Ratios of quantile ranges beyond which a variable is skewed, or has heavy tails.
 _SKEWED, _HEAVY = 2.5, 8.0
 
@@ -34,6 +36,17 @@ class Margin:
     def coarse(self) -> bool:
         return len(self.levels) <= _COARSE_LEVELS
 
+    @property
+    def stepped(self) -> bool:
+        """Whether the values are rounded, or counts."""
+        return 1 < len(self.levels) < len(self.raw) / 2
+
+    @property
+    def tied(self) -> bool:
+        return self.point_mass is not None or len(self.levels) < min(
+            _FINE_LEVELS, len(self.raw) / 2
+        )
+
 
 def margin_of(raw: Floats) -> Margin:
     ordered = np.sort(raw)
@@ -42,8 +55,9 @@ def margin_of(raw: Floats) -> Margin:
     if _COARSE_LEVELS < len(levels) < len(raw):
         counts = np.diff(starts, append=len(raw))
         commonest = counts.argmax()
+        beside = np.delete(counts, commonest)[max(commonest - 1, 0) : commonest + 1]
         share = _END_POINT_MASS_SHARE if commonest in (0, len(levels) - 1) else _POINT_MASS_SHARE
-        if counts[commonest] >= max(share * len(raw), 5 * np.median(counts), 5):
+        if counts[commonest] >= max(share * len(raw), 5 * beside.min(), 5):
             point_mass = raw == levels[commonest]
             levels = np.delete(levels, commonest)
 
@@ -63,6 +77,18 @@ def margin_of(raw: Floats) -> Margin:
         tamed, levels = (tamed - mean) / deviation, (levels - mean) / deviation
         log_slope -= np.log(deviation)
     return Margin(raw, tamed, float(log_slope), levels, point_mass)
+
+
+def dithered(values: Floats, offsets: Floats) -> Floats:
+    """Spread each tied value over the step to its nearer neighbour, by `offsets` of up to a half.
+
+    Rounded values and counts have no density: an estimate of one would resolve the steps, and so
+    favour having no parents, which blur them.
+    """
+    levels, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    gaps = np.diff(levels, prepend=-np.inf, append=np.inf)
+    steps = np.where(counts > 1, np.minimum(gaps[:-1], gaps[1:]), 0)
+    return values + offsets * steps[level]
 
 
 def _quantiles(levels: Floats, shares: Floats | list[float]) -> Floats:
