@@ -56,3 +56,21 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         scratch.write_text("half")
         raise OSError("disk full")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+def test_rows_that_are_zero_throughout_are_not_repeats():
+    rng = np.random.default_rng(0)
+    sparse = rng.lognormal(size=(1000, 2)) * (rng.random((1000, 2)) < [0.6, 0.05])
+    assert screen(pd.DataFrame(sparse)).sample.rows == 1000
+
+
+def test_a_fill_value_is_a_gap_but_a_second_population_is_not(frame):
+    assert screen(frame.assign(a=frame.a.mask(frame.index < 3, 1e20))).rows_lost == {"a": 3}
+    quenched = np.exp(frame.a) * np.where(frame.index < 60, 1e-12, 1)
+    assert screen(frame.assign(a=quenched)).sample.rows == 100
+
+
+def test_object_columns_of_numbers_with_gaps(frame):
+    mixed = frame.astype(object)
+    mixed.loc[0, "a"] = pd.NA
+    assert screen(mixed).rows_lost == {"a": 1}

@@ -114,3 +114,15 @@ def test_no_method_gives_empty_tables(noise):
     consensus = sure_of(pd.DataFrame(noise.T, columns=list("abcd")))
     assert list(consensus.edges.columns) == list(EDGE_COLUMNS)
     assert consensus.edges.empty and consensus.weights.empty and consensus.assumptions.empty
+
+
+def test_methods_that_find_nothing_do_not_outvote_one_that_explains_the_table(noise):
+    a, b, c, _ = noise
+    frame = pd.DataFrame({"a": a, "b": a**2 + b, "c": a**2 + c})
+    assert selected(sure_of(frame, boss="ab ac", ges="", lingam="", anm="")) == {"a>b", "a>c"}
+
+
+def test_knowledge_directs_an_edge_that_no_method_can():
+    a, b = np.random.default_rng(0).normal(size=(2, 2000))
+    frame = pd.DataFrame({"a": a + b, "b": b})
+    assert selected(sure_of(frame, {"tiers": [["b"], ["a"]]}, lingam="ba")) == {"b>a"}

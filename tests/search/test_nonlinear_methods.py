@@ -89,3 +89,16 @@ def test_the_direction_test_is_calibrated_whatever_the_noise(law):
         p_values.append(cc.anm_direction(frame, "x", "y").p_forward)
     assert np.mean(np.array(p_values) < 0.05) <= 0.1
     assert 0.35 < np.median(p_values) < 0.65
+
+
+@pytest.mark.parametrize(
+    "observe",
+    [lambda v: v > 0, np.round, lambda v: np.clip(v, -1.5, 1.5), lambda v: np.maximum(v, 0)],
+    ids=["binary", "rounded", "clipped twice", "clipped"],
+)
+def test_a_coarse_variable_reverses_no_arrow(observe):
+    for seed in range(3):
+        a, b, c, d = np.random.default_rng(seed).normal(size=(4, 2000))
+        middle = observe(a + b + c) * 1.0
+        frame = pd.DataFrame({"a": a, "b": b, "c": middle, "d": middle + d})
+        assert arrows(cc.discover(frame)) == {"a>c", "b>c", "c>d"}

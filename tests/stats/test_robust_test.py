@@ -1,5 +1,6 @@
 import causal_core as cc
 import numpy as np
+import pandas as pd
 import pytest
 import synthetic
 from causal_core.stats.robust import power_traces, weighted_chi_square_tail
@@ -60,3 +61,19 @@ def test_degenerate_questions():
     ]:
         with pytest.raises(cc.InputError, match=message):
             cc.ci_test(frame, *question)
+
+
+@pytest.mark.parametrize("case", ["rare events", "rare events with a cause", "saturation"])
+def test_further_nulls(case):
+    rng, rejected = np.random.default_rng(0), []
+    for _ in range(150):
+        z, noise = rng.normal(size=(3, 500)), rng.normal(size=(2, 500))
+        ends, given = {
+            "rare events": (noise > 1.65, []),
+            "rare events with a cause": (z[0] + noise > 2.3, [2]),
+            "saturation": (np.tanh(z.sum(axis=0)) + 0.3 * noise, [2, 3, 4]),
+        }[case]
+        rejected.append(
+            cc.ci_test(pd.DataFrame(np.vstack([ends, z]).T), 0, 1, given).p_value < 0.05
+        )
+    assert np.mean(rejected) <= 0.12

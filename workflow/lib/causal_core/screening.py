@@ -14,6 +14,7 @@ MAX_VARIABLES = 500
 #: Columns whose squared correlation is this close to 1 differ only by rounding.
 _COPY_TOLERANCE = 1e-9
 _LEAST_SHARE_OF_ROWS_KEPT = 0.5
+_MOST_COPIES = 10
 #: A gap of this factor, beyond at least this many distinct values, marks a fill value.
 _WILD, _LEAST_LEVELS = 1e4, 15
 _LABEL_WORDS = {"id", "ids", "idx", "index", "type", "flag", "flags", "class", "code", "unnamed"}
@@ -94,17 +95,20 @@ def without_fill_values(columns: Floats) -> Floats:
 
     Standardizing beside one would round all of the column's other values to the same number.
     """
+    # A glance at the first rows spares nearly every column the sort.
     with np.errstate(invalid="ignore", over="ignore"):
         steps = np.sort(np.abs(np.diff(columns[:, :33], axis=1)), axis=1)
         reach = np.fmax.reduce(columns, axis=1) - np.fmin.reduce(columns, axis=1)
-        suspects = np.flatnonzero(~(reach < _WILD * steps[:, steps.shape[1] // 4]))
+        suspects = np.flatnonzero(~(reach < _WILD / 10 * steps[:, steps.shape[1] // 4]))
     for suspect in suspects:
         if not (finite := np.isfinite(values := columns[suspect])).any():
             continue
         distance = np.abs(values - np.median(values[finite]))
         levels = np.unique(distance[finite])[_LEAST_LEVELS:]
         gaps = np.flatnonzero(levels[1:] > _WILD * levels[:-1])
-        if len(gaps) and np.mean(wild := distance > levels[gaps[0]]) < 0.5:
+        wild = distance > (levels[gaps[0]] if len(gaps) else np.inf)
+        # Many different values out there are a second population, not a code.
+        if wild.any() and (wild.mean() < 0.01 or len(np.unique(values[wild])) <= 2):
             columns = np.require(columns, requirements=["O", "W"])
             columns[suspect, wild] = np.nan
     return columns
@@ -144,18 +148,24 @@ def _columns_worth_their_gaps(present: Booleans) -> Booleans:
 def distinct_rows(values: Floats) -> Integers:
     """Positions of the rows without their repeats, which would inflate every test and score.
 
-    Where all columns are coarse, equal rows arise by chance and are all kept.
+    A row is a repeat only if a continuous column has its value nowhere else, and it is not far
+    commoner than the others. Rows that are equal by chance, or all zeros, are kept.
     """
     everything = np.arange(values.shape[1])
     # einsum, unlike BLAS, gives equal rows equal sums wherever they lie in memory.
     digest = np.einsum("v,vr->r", np.sqrt(np.arange(2, len(values) + 2) * np.pi), values)
     if np.diff(np.sort(digest)).all():
         return everything
-    distinct = np.flatnonzero(~pd.DataFrame(values.T).duplicated())
-    continuous = any(
-        len(np.unique(column[distinct])) > 0.9 * len(distinct) > 20 for column in values
+    _, first, group, copies = np.unique(
+        values, axis=1, return_index=True, return_inverse=True, return_counts=True
     )
-    return distinct if continuous else everything
+    unlikely = np.zeros(len(first), dtype=bool)
+    for column in values[:, first]:
+        levels, level, rows_at = np.unique(column, return_inverse=True, return_counts=True)
+        if len(levels) > 0.9 * len(first) > 20:
+            unlikely |= rows_at[level] == 1
+    unlikely &= copies <= _MOST_COPIES * np.median(copies)
+    return everything[~unlikely[group] | (first[group] == everything)]
 
 
 def _redundant_columns(sample: Sample, names: list[str]) -> dict[str, str]:

@@ -8,11 +8,12 @@ import numpy as np
 from scipy import special
 
 from causal_core.arrays import Booleans, Floats
+from causal_core.stats.design import EXACT
 from causal_core.stats.flexible_score import Family
 from causal_core.stats.relations import near_exact_relations
 from causal_core.stats.residual_dependence import ResidualDependence
 from causal_core.stats.sample import Sample
-from causal_core.stats.smoother import EXACT, Smoother
+from causal_core.stats.smoother import Smoother
 
 LINEAR = "linear relations"
 NON_GAUSSIAN = "non-Gaussian noise"
@@ -101,8 +102,8 @@ class Checker:
 
     def _independent_noise(self, families: list[Family], *, uneven: bool) -> Iterator[Check]:
         """The share of variance in the residual's features that its parents explain."""
-        # The flexible score models a point mass apart, so it has no one residual there.
-        apart = [uneven and margin.point_mass is not None for margin in self._smoother.margins]
+        # The flexible score models categories and point masses apart, with no one residual.
+        apart = [uneven and margin.tied for margin in self._smoother.margins]
         claims = [(v, parents, parents) for v, parents in families if parents and not apart[v]]
         verdicts = ResidualDependence(self._smoother, uneven=uneven).judge(claims)
         for claim, effect, p_value in zip(claims, verdicts.effect, verdicts.p_value, strict=True):

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from causal_core.arrays import Booleans, Floats
+from causal_core.errors import InputError
 from causal_core.graph.knowledge import Constraints, Knowledge
 from causal_core.resampling import assumptions
 from causal_core.resampling.draws import population_of
@@ -64,6 +65,8 @@ def build_consensus(
     """
     population, _ = population_of(frame)
     names = list(population.columns)
+    if not names:
+        raise InputError("no column of the table is a usable measurement")
     rows = np.random.default_rng(seed).permutation(len(population))[:_ROWS_CHECKED]
     sample = Sample.of(population.to_numpy()[rows].T)
     checker = assumptions.Checker(sample, Smoother(sample, get_backend("cpu")))
@@ -133,18 +136,25 @@ def _votes_of(edges: pd.DataFrame, names: list[str]) -> _Votes:
 
 def _weights(checks: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     """A method counts in full if its assumptions are met; else it cannot outvote one that does."""
-    soundness, reasons = np.ones(len(names)), []
-    for i, name in enumerate(names):
-        shares = checks[checks.method == name].groupby("assumption").holds.mean()
-        unmet = shares[shares < _MET]
-        soundness[i] = min(unmet.drop(list(_COMMON), errors="ignore"), default=1)
-        reasons.append(
-            "; ".join(
-                f"{what}: only {share:.0%} of variables" + " (not weighed)" * (what in _COMMON)
-                for what, share in unmet.items()
-            )
-            or "its assumptions are met"
+    shares = checks.pivot_table("holds", "method", "assumption").reindex(names).astype(float)
+    weighed = pd.DataFrame(True, shares.index, shares.columns)
+    weighed.loc[:, shares.columns.isin(_COMMON)] = False
+    if assumptions.NO_HIDDEN_CAUSE in shares:
+        # A graph that misses most edges passes the other checks for want of parents, but leaves
+        # its residuals far more dependent than a sound method's.
+        apart, sound = shares[assumptions.NO_HIDDEN_CAUSE], ~(shares[weighed] < _MET).any(axis=1)
+        weighed[assumptions.NO_HIDDEN_CAUSE] = apart < apart[sound].max() - 0.5
+    unmet = shares[shares < _MET]
+    soundness = unmet[weighed].min(axis=1).fillna(1).to_numpy(dtype=float)
+    reasons = [
+        "; ".join(
+            f"{what}: only {share:.0%} of variables"
+            + " (not weighed)" * (not weighed.at[name, what])
+            for what, share in unmet.loc[name].dropna().items()
         )
+        or "its assumptions are met"
+        for name in names
+    ]
     doubtful, weights = soundness < 1, np.maximum(soundness, 0.1) ** 2
     if doubtful.any() and not doubtful.all():
         weights[doubtful] *= min(1, _DOUBTFUL_WEIGHT / weights[doubtful].sum())
@@ -164,6 +174,9 @@ def _combine(
         share = np.where(related, 1 / len(votes), weight)
         frequency += share * vote.frequency
         lean += share * vote.lean
+    constraints = knowledge.constraints(names)
+    fixed = constraints.required | (constraints.allowed & ~constraints.allowed.T)
+    lean = np.select([fixed, fixed.T], [frequency, -frequency], lean)
     frequency, lean = frequency.round(12), lean.round(12)
     source, target = np.nonzero(((lean > 0) | np.triu(lean == 0)) & (frequency > 0))
     found = frequency[source, target]
@@ -174,9 +187,9 @@ def _combine(
         strength=found * direction,
         wanted=found > 0.5,
         settled=direction >= LEAST_DIRECTION,
-        constraints=knowledge.constraints(names),
+        constraints=constraints,
     )
-    labels = np.array(names, dtype=object)
+    labels = np.fromiter(names, dtype=object)
     columns = (labels[source], labels[target], found, direction, selected, directed)
     support = {f"support_{name}": vote.frequency[source, target] for name, vote in votes.items()}
     table = pd.DataFrame(dict(zip(EDGE_COLUMNS, columns, strict=True)) | support)

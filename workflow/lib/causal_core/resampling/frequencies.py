@@ -66,7 +66,7 @@ def average_edges(
         settled=(2 * forward > found) & (direction >= LEAST_DIRECTION),
         constraints=knowledge.constraints(list(names)),
     )
-    labels = np.array(names, dtype=object)
+    labels = np.fromiter(names, dtype=object)
     columns = (labels[source], labels[target], frequency, direction, selected, directed)
     table = pd.DataFrame(dict(zip(EDGE_COLUMNS, columns, strict=True)))
     return table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)

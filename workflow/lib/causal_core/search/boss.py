@@ -1,14 +1,16 @@
 """Best order score search: Andrews, Ramsey, Sanchez-Romero, Camchong and Kummerfeld (2023).
 
 An order of the variables stands for the graph in which each takes its best parents from those
-before it. Each variable in turn moves to its best place, until none moves.
+before it. Each variable in turn moves to its best place, until none moves. Then each edge is
+"tucked", as in Lam, Andrews and Ramsey's GRaSP (2022), which moves several variables at once.
 """
 
+from collections.abc import Iterator
 from itertools import accumulate
 
 import numpy as np
 
-from causal_core.arrays import Booleans
+from causal_core.arrays import Booleans, Floats
 from causal_core.graph.graph import Structure
 from causal_core.graph.knowledge import Constraints
 from causal_core.graph.orientation import cpdag_of
@@ -29,7 +31,9 @@ def search(
     scorer = make_score(score, sample, penalty=penalty, backend=backend)
     order, precedes = _first_order(sample, constraints.precedes), constraints.precedes
     if isinstance(scorer, FlexibleScore):
-        dag = _climb_with_kicks(order, Shortlist(scorer, constraints), precedes, seed)
+        chooser = Shortlist(scorer, constraints)
+        order = _climb_with_kicks(order, chooser, precedes, seed)
+        dag = _thinned(order, chooser, precedes, scorer.slack)
         return Structure(undirect_ties(dag, scorer.likelihood, scorer.slack, constraints))
     _, dag = _climb(order, GrowShrink(scorer, constraints), precedes)
     if score == "linear":
@@ -59,8 +63,12 @@ def _climb(
     while moved:
         if isinstance(chooser, Shortlist):
             chooser.widen(_questions(order))
-        moved = _sweep(order, chooser, precedes)
-    dag, choices = np.zeros_like(precedes), chooser.choose(_questions(order))
+        moved = _sweep(order, chooser, precedes) or _tuck(order, chooser, precedes)
+    return _graph(order, chooser)
+
+
+def _graph(order: list[int], chooser: GrowShrink | Shortlist) -> tuple[float, Booleans]:
+    dag, choices = np.zeros((len(order),) * 2, dtype=bool), chooser.choose(_questions(order))
     for child, (_, parents) in zip(order, choices, strict=True):
         dag[list(parents), child] = True
     return sum(score for score, _ in choices), dag
@@ -68,7 +76,7 @@ def _climb(
 
 def _climb_with_kicks(
     order: list[int], chooser: Shortlist, precedes: Booleans, seed: int
-) -> Booleans:
+) -> list[int]:
     """Climb, then reverse the order around a hub and climb again, while that finds better graphs.
 
     Moves of one variable cannot turn round a whole cluster that was built backwards.
@@ -92,6 +100,45 @@ def _climb_with_kicks(
             best, dag, order = total, graph, rival
         else:
             failures += 1
+    return order
+
+
+def _tucks(order: list[int], dag: Booleans, precedes: Booleans) -> Iterator[tuple[int, list[int]]]:
+    """For each edge, its tail, and the order with its head and that one's ancestors moved ahead."""
+    ancestors = np.eye(len(dag), dtype=bool)
+    for child in order:
+        ancestors[child] |= ancestors[dag[:, child] | precedes[:, child]].any(axis=0)
+    for place, tail in enumerate(order):
+        for head in np.flatnonzero(dag[tail]):
+            later = order[place + 1 :]
+            ahead = [variable for variable in later if ancestors[head, variable]]
+            if not precedes[tail, ahead].any():
+                behind = [variable for variable in later if not ancestors[head, variable]]
+                yield tail, [*order[:place], *ahead, tail, *behind]
+
+
+def _tuck(order: list[int], chooser: GrowShrink | Shortlist, precedes: Booleans) -> bool:
+    """Make the first tuck that gains, and say whether there was one."""
+    total, dag = _graph(order, chooser)
+    for _, rival in _tucks(order, dag, precedes):
+        if _graph(rival, chooser)[0] > total + _LEAST_GAIN:
+            order[:] = rival
+            return True
+    return False
+
+
+def _thinned(order: list[int], chooser: Shortlist, precedes: Booleans, slack: Floats) -> Booleans:
+    """Make each tuck that saves an edge and loses no more than its tail's slack.
+
+    A count or a clipped value fits better as a cause. Were it a common effect, the search would
+    turn its arrows round, and invent an edge between its causes to make up for that.
+    """
+    total, dag = _graph(order, chooser)
+    for tail, rival in _tucks(order, dag, precedes):
+        if slack[tail]:
+            score, graph = _graph(rival, chooser)
+            if graph.sum() < dag.sum() and score > total - slack[tail]:
+                return _thinned(rival, chooser, precedes, slack)
     return dag
 
 

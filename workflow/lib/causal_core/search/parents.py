@@ -130,8 +130,9 @@ class Shortlist:
                 self._neighbours[parent] |= 1 << child
 
     def _best(self, child: int, earlier: int) -> Choice:
+        later = ~earlier
         for loss, mask, parents in self._ranked[child]:
-            if not mask & ~earlier:
+            if not mask & later:
                 return -loss, parents
         raise AssertionError("the required parents precede their child in every order")
 

@@ -42,16 +42,15 @@ class FlexibleScore:
         #: A cheap score that mostly agrees on which variables matter.
         self.guide = SplineBic(smoother, 2 / math.log(rows), price=self._price, tame=True)
         self._scores: dict[Family, float] = {}
-        #: A variable with few values is a category. One with a point mass is a category of two,
+        #: A variable with few values is a category. One with point masses is a category too,
         #: and a density on its other rows; any other is a density alone.
         self._codes: dict[int, Integers] = {}
         self._densities: dict[int, Smoother] = {}
         for variable, margin in enumerate(smoother.margins):
-            if margin.point_mass is not None:
-                self._codes[variable] = margin.point_mass.astype(np.int64)
-                self._densities[variable] = smoother.on_rows(~margin.point_mass)
-            elif margin.coarse and 3 * len(margin.levels) < rows:
-                self._codes[variable] = np.searchsorted(margin.levels, margin.tamed)
+            if (codes := margin.codes()) is not None:
+                self._codes[variable] = codes
+                if margin.point_masses:
+                    self._densities[variable] = smoother.on_rows(margin.continuous)
         self._likelihood: dict[Family, float] = {}
         self._alone = np.array(self.many([(v, ()) for v in range(smoother.variables)]))
         #: For each variable, the nats by which its model may be unfair to one direction.

@@ -13,8 +13,9 @@ from scipy.special import gammaincc
 
 from causal_core.arrays import Floats, Integers
 from causal_core.stats.backend import Array, Backend
+from causal_core.stats.design import EXACT
 from causal_core.stats.sample import Sample
-from causal_core.stats.smoother import EXACT, Smoother
+from causal_core.stats.smoother import Smoother
 
 _CELLS = 512
 #: The distance kernel has a kink, so its factor needs more columns.

@@ -13,7 +13,7 @@ import numpy as np
 
 from causal_core.arrays import Floats, Integers
 from causal_core.stats.backend import Array, Backend
-from causal_core.stats.smoother import EXACT, Design
+from causal_core.stats.design import EXACT, ROWS_FOR_STEPS, Design
 
 #: Noise is counted in cells that are even in its asinh, out to this reach.
 _CELLS, _REACH = 192, 4.8
@@ -29,7 +29,8 @@ class _Fit(NamedTuple):
     residuals: Array
     coordinates: Array
     variances: Floats
-    log_slopes: Floats
+    #: What every model of this noise gains from the choice of scale, and pays for steps.
+    shared: Floats
 
 
 def gaussian_likelihood(design: Design, children: Integers) -> Floats:
@@ -44,7 +45,7 @@ def flexible_likelihood(design: Design, children: Integers) -> Floats:
     even = -rows * _entropy(backend, fit.residuals) - price * _kept(backend, fit.coordinates)
     noise, log_spread, terms = _refit_with_spread(design, fit)
     uneven = -rows * (_entropy(backend, noise) + log_spread) - price * terms
-    shaped = np.maximum(even, uneven) + rows * fit.log_slopes
+    shaped = np.maximum(even, uneven) + fit.shared
     return np.where(fit.variances < 10 * EXACT, fit.score, np.maximum(fit.score, shaped))
 
 
@@ -55,7 +56,7 @@ def standardized_noise(design: Design, children: Integers) -> tuple[Array, Float
 
 
 def category_likelihood(design: Design, codes: Integers) -> Floats:
-    """For one variable with values 0, 1, ...: the chance of each is a free function of its fit."""
+    """For one variable with ranks 0, 1, ...: the chance of each is a free function of its fit."""
     backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
     problems, count = len(design.rank), int(codes.max()) + 1
     values = np.tile((codes - codes.mean()) / codes.std(), (problems, 1, 1)).astype(np.float32)
@@ -63,10 +64,7 @@ def category_likelihood(design: Design, codes: Integers) -> Floats:
     noise = 1 + EXACT - xp.sum(coordinates**2, axis=2, keepdims=True)
     noise *= backend.to_device(rows / np.maximum(rows - design.rank, 1))[:, None, None]
     coordinates = _significant(backend, coordinates, noise, rows)
-    index = xp.zeros(values.shape, dtype=xp.float32)
-    design.subtract(
-        index, coordinates / xp.sqrt(backend.dot(coordinates, coordinates) + EXACT)[:, :, None]
-    )
+    index = design.standardized_fit(coordinates)
     cells = _cells(backend, index) + backend.to_device((_CELLS * codes).astype(np.int32))
     shares = backend.to_host(backend.histogram(cells, count * _CELLS)).reshape(-1, count, _CELLS)
 
@@ -85,12 +83,23 @@ def _least_squares(design: Design, children: Integers) -> _Fit:
     backend, rows = design.backend, design.smoother.rows
     residuals, coordinates, variances, log_slopes = design.fit(children[:, None], tame=True)
     noise = (variances + EXACT) * rows / np.maximum(rows - design.rank[:, None], 1)
-    coordinates = _significant(backend, coordinates, backend.to_device(noise[:, :, None]), rows)
+    noise = backend.to_device(noise[:, :, None])
+    several = design.size > design.additive and rows >= ROWS_FOR_STEPS
+    steps = design.steps(coordinates) if several else None
+    coordinates = _significant(backend, coordinates, noise, rows)
     design.subtract(residuals, coordinates)
+    step_terms = np.zeros(len(children), dtype=np.int64)
+    if steps:
+        along = steps.coordinates(residuals)
+        along = backend.xp.where(along**2 > noise * math.log(rows) / rows, along, 0 * along)
+        steps.subtract(residuals, along)
+        step_terms += np.count_nonzero(backend.to_host(along), axis=(1, 2))
+
     variances = backend.to_host(backend.dot(residuals, residuals))[:, 0].astype(float) / rows
+    shared = rows * log_slopes[:, 0] - math.log(rows) / 2 * step_terms
     entropy = _GAUSSIAN_ENTROPY + np.log(variances + EXACT) / 2
-    score = rows * (log_slopes[:, 0] - entropy) - math.log(rows) / 2 * _kept(backend, coordinates)
-    return _Fit(score, residuals, coordinates, variances, log_slopes[:, 0])
+    score = shared - rows * entropy - math.log(rows) / 2 * _kept(backend, coordinates)
+    return _Fit(score, residuals, coordinates, variances, shared)
 
 
 def _refit_with_spread(design: Design, fit: _Fit) -> tuple[Array, Floats, Integers]:

@@ -9,8 +9,9 @@ import numpy as np
 from causal_core.arrays import Floats, Integers
 from causal_core.stats import robust
 from causal_core.stats.backend import Array
+from causal_core.stats.design import EXACT
 from causal_core.stats.likelihood import standardized_noise
-from causal_core.stats.smoother import EXACT, Smoother
+from causal_core.stats.smoother import Smoother
 
 #: A child, its regressors, and a superset of them that its residual should be independent of.
 Claim = tuple[int, tuple[int, ...], tuple[int, ...]]

@@ -10,12 +10,11 @@ from scipy.special import chdtrc
 
 from causal_core.arrays import Floats, Integers
 from causal_core.stats.backend import Array, Backend
-from causal_core.stats.smoother import EXACT, Design, Smoother
+from causal_core.stats.design import EXACT, ROWS_FOR_STEPS, Basis, Design
+from causal_core.stats.smoother import Smoother
 
 #: Location, spread and skew weigh less in turn, as a kernel's eigenvalues do.
 _FEATURE_WEIGHTS = np.array([1.0, 0.85, 0.5])[:, None]
-_STEP_PLACES = np.array([-2, 0, 2], dtype=np.float32)[:, None]
-_ROWS_FOR_STEPS = 200
 
 
 def rescaled(backend: Backend, residuals: Array) -> Array:
@@ -38,14 +37,7 @@ def shape_features(backend: Backend, scaled: Array) -> Array:
 
 def second_moments(backend: Backend, vectors: Array) -> Floats:
     """Mean products (m, k, k) among vectors (m, k, n)."""
-    return backend.to_host(backend.project(vectors, *_as_columns(backend, vectors)))
-
-
-def _as_columns(backend: Backend, vectors: Array) -> tuple[Array, Array]:
-    """Vectors (m, k, n) as the columns and index that the backend's primitives take."""
-    problems, count, rows = vectors.shape
-    index = backend.to_device(np.arange(problems * count).reshape(problems, count))
-    return backend.xp.reshape(vectors, (-1, rows)), index
+    return backend.to_host(Basis(backend, vectors).project(vectors))
 
 
 def feature_weights(covariance: Floats) -> Floats:
@@ -106,7 +98,8 @@ class RobustTest:
         # Where a few rows carry each variance, as with rare events, none may carry both, and the
         # products look steadier than they are. Lean then on the covariance under independence.
         assumed = weights @ _kronecker(moments[:, :3, :3], moments[:, 3:, 3:]) @ weights.mT
-        trust = (rows / (rows + 2 * kurtosis.prod(axis=1)))[:, None, None]
+        short = np.trace(observed - assumed, axis1=1, axis2=2) < 0
+        trust = (rows / (rows + 2 * short * kurtosis.prod(axis=1)))[:, None, None]
         covariance = trust * observed + (1 - trust) * assumed
         statistic = (rows - rank) * np.sum(means**2, axis=(1, 2))
         p_values = weighted_chi_square_tail(statistic, power_traces(covariance))
@@ -119,29 +112,14 @@ def _kronecker(a: Floats, b: Floats) -> Floats:
 
 def _residual_features(design: Design, pairs: Integers) -> tuple[Array, Floats, Integers]:
     """Each pair's six features (m, 6, n) less their fits, its residual variances, and the rank."""
-    backend, xp, rows = design.backend, design.backend.xp, design.smoother.rows
+    backend, rows = design.backend, design.smoother.rows
     residuals, coordinates, _, _ = design.fit(pairs, tame=True)
     design.subtract(residuals, coordinates)
     variances = backend.to_host(backend.dot(residuals, residuals)) / rows
     features = shape_features(backend, rescaled(backend, residuals))
     design.subtract(features, design.coordinates(features))
-    if design.size == 1 or rows < _ROWS_FOR_STEPS:
+    if design.size == 1 or rows < ROWS_FOR_STEPS:
         return features, variances, design.rank
-
-    # A threshold or a saturation of a sum of causes is no sum of pairwise terms, but it is a
-    # simple function of the additive fit. So smooth steps in that fit join the regressors.
-    additive = xp.zeros_like(coordinates)
-    additive[:, :, 1 : design.additive] = coordinates[:, :, 1 : design.additive]
-    index = xp.zeros_like(residuals)
-    design.subtract(index, additive / xp.sqrt(backend.dot(additive, additive) + 1e-30)[:, :, None])
-    steps = xp.tanh(2 * index[:, :, None, :] + backend.to_device(_STEP_PLACES))
-    steps = xp.reshape(steps, (len(pairs), -1, rows))
-    design.subtract(steps, design.coordinates(steps))
-    columns, positions = _as_columns(backend, steps)
-    ridge = backend.to_device(1e-6 * np.eye(steps.shape[1]))
-    whitener = backend.whitener(backend.project(steps, columns, positions) + ridge)
-    slopes = (
-        backend.project(features, columns, positions) @ xp.matrix_transpose(whitener) @ whitener
-    )
-    backend.subtract(features, columns, positions, slopes)
-    return features, variances, design.rank + steps.shape[1]
+    steps = design.steps(coordinates)
+    steps.subtract(features, steps.coordinates(features))
+    return features, variances, design.rank + steps.index.shape[1]

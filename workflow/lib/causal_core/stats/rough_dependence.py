@@ -4,8 +4,9 @@ import numpy as np
 from numba import njit
 
 from causal_core.arrays import Floats, Integers
+from causal_core.stats.design import EXACT
 from causal_core.stats.linear import partial_out
-from causal_core.stats.smoother import EXACT, Smoother
+from causal_core.stats.smoother import Smoother
 
 _TERMS = 4
 

@@ -12,14 +12,11 @@ from itertools import combinations, product
 import numpy as np
 
 from causal_core.arrays import Booleans, Floats, Integers
-from causal_core.stats.backend import Array, Backend
+from causal_core.stats.backend import Backend
+from causal_core.stats.design import Design
 from causal_core.stats.sample import Sample
 from causal_core.stats.splines import dithered, margin_of, spline_terms
 
-#: A fit that leaves less than this share of the variance is exact, to the smoother's precision.
-EXACT = 1e-6
-#: Ridges that cover rounding in the Gram matrix: float64 for terms, float32 for their products.
-TERM_RIDGE, _PRODUCT_RIDGE = 1e-8, 1e-5
 _MOST_TERMS = 10
 #: There are products for every pair of up to 10 regressors, and fewer higher ones.
 _MOST_PRODUCTS, _HIGHER_PRODUCTS = 45, 30
@@ -104,7 +101,7 @@ class Smoother:
         self.gram /= self.rows
         self.mean_squares = self.backend.to_host(self.gram).diagonal()
 
-    def design(self, regressors: Sequence[int] | Integers, *, interactions: bool) -> "Design":
+    def design(self, regressors: Sequence[int] | Integers, *, interactions: bool) -> Design:
         """The design for one set."""
         sets = np.array([regressors], dtype=np.int64)
         return next(self.designs(sets, interactions=interactions))[1]
@@ -114,7 +111,7 @@ class Smoother:
         design = self.design(regressors, interactions=False)
         return float(design.fit(np.array([[variable]]), tame=True)[2][0, 0])
 
-    def designs(self, sets: Integers, *, interactions: bool) -> Iterator[tuple[slice, "Design"]]:
+    def designs(self, sets: Integers, *, interactions: bool) -> Iterator[tuple[slice, Design]]:
         """Designs for sets (m, size) of regressors, a batch at a time; each ends the last."""
         size = sets.shape[1]
         # Short tables and large sets get fewer terms, so that most rows are left to test with.
@@ -143,86 +140,3 @@ def _factors(size: int, width: int, budget: int) -> Integers:
             break
         factors += layer
     return np.array(factors, dtype=np.int64).reshape(-1, 2)
-
-
-class Design:
-    """A batch of m least-squares problems, with d columns each, in orthonormal coordinates.
-
-    Columns run from simple to complex: the constant, every first term, every second, then products.
-    """
-
-    def __init__(self, smoother: Smoother, sets: Integers, width: int, factors: Integers):
-        self.smoother, self.backend = smoother, smoother.backend
-        backend, xp, problems = self.backend, self.backend.xp, len(sets)
-        terms = np.zeros((problems, 1 + sets.shape[1] * width), dtype=np.int64)
-        terms[:, 1:] = smoother.terms[sets, :width].transpose(0, 2, 1).reshape(problems, -1)
-        self.additive = additive = terms.shape[1]
-        self.size = additive + len(factors)
-        #: The number of columns that are not zero, shape (m,).
-        self.rank = 1 + np.minimum(smoother.term_counts[sets], width).sum(axis=1) + len(factors)
-        self._terms = self.index = backend.to_device(terms)
-
-        gram = xp.empty((problems, self.size, self.size), dtype=xp.float64)
-        gram[:, :additive, :additive] = self._known_products(self._terms)
-        if len(factors):
-            slots = smoother.size + np.arange(problems * len(factors)).reshape(problems, -1)
-            self.index = backend.to_device(np.hstack([terms, slots]))
-            left, right = (backend.to_device(terms[:, side].ravel()) for side in factors.T)
-            backend.multiply(smoother.columns, left, right, smoother.size)
-            products = smoother.columns[smoother.size : smoother.size + slots.size, :]
-            cross = self.project(xp.reshape(products, (*slots.shape, -1)))
-            gram[:, additive:, :] = cross
-            gram[:, :additive, additive:] = xp.matrix_transpose(cross[:, :, :additive])
-        ridge = np.diag(np.where(np.arange(self.size) < additive, TERM_RIDGE, _PRODUCT_RIDGE))
-        self.whitener = backend.whitener(gram + backend.to_device(ridge) * (1 + gram))
-
-    def _known_products(self, positions: Array) -> Array:
-        """Look up the mean products of the columns at `positions` (m, k) with the terms."""
-        flat = positions[:, :, None] * self.smoother.size + self._terms[:, None, :]
-        return self.backend.gather(self.backend.xp.reshape(self.smoother.gram, (-1,)), flat)
-
-    def project(self, vectors: Array) -> Array:
-        return self.backend.project(vectors, self.smoother.columns, self.index)
-
-    def coordinates(self, vectors: Array) -> Array:
-        """The coordinates (m, k, d) of the fits to vectors (m, k, n)."""
-        return self.project(vectors) @ self.backend.xp.matrix_transpose(self.whitener)
-
-    def subtract(self, vectors: Array, coordinates: Array) -> None:
-        weights = coordinates @ self.whitener
-        self.backend.subtract(vectors, self.smoother.columns, self.index, weights)
-
-    def fit(self, variables: Integers, *, tame: bool) -> tuple[Array, Array, Floats, Floats]:
-        """Regress variables (m, k): their values, coordinates, unexplained variance and log slope.
-
-        With `tame`, each is taken on whichever of its two scales the additive fit finds likelier.
-        """
-        smoother, backend, xp = self.smoother, self.backend, self.backend.xp
-        positions = smoother.scales[variables, : 1 + tame].reshape(len(variables), -1)
-        whitener = self.whitener[:, : self.additive, : self.additive]
-        products = self._known_products(backend.to_device(positions))
-        coordinates = products @ xp.matrix_transpose(whitener)
-        squares = smoother.mean_squares
-        scale = np.zeros_like(variables)
-        if tame:
-            left = squares[positions] - backend.to_host(xp.sum(coordinates**2, axis=2))
-            spread = np.log(np.maximum(left, EXACT**2)).reshape(*variables.shape, 2) / 2
-            scale = (spread - smoother.log_slopes[variables]).argmin(axis=2)
-            positions = smoother.scales[variables, scale]
-        values = backend.gather(smoother.columns, backend.to_device(positions))
-        if tame or self.size > self.additive:
-            coordinates = self.coordinates(values)
-        left = squares[positions] - backend.to_host(xp.sum(coordinates**2, axis=2))
-        return (
-            values,
-            coordinates,
-            np.maximum(left, EXACT**2),
-            smoother.log_slopes[variables, scale],
-        )
-
-    def residuals(self, variables: Integers, *, tame: bool) -> tuple[Array, Floats]:
-        """The residuals (m, k, n) of variables (m, k), and their variances."""
-        values, coordinates, _, _ = self.fit(variables, tame=tame)
-        self.subtract(values, coordinates)
-        squares = self.backend.dot(values, values)
-        return values, self.backend.to_host(squares).astype(float) / self.smoother.rows

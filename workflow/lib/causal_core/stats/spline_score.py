@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from causal_core.arrays import Floats, Integers
+from causal_core.stats.design import EXACT, TERM_RIDGE
 from causal_core.stats.kernels import whitener
-from causal_core.stats.smoother import EXACT, TERM_RIDGE, Smoother
+from causal_core.stats.smoother import Smoother
 
 
 @dataclass(frozen=True)

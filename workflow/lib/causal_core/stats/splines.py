@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causal_core.arrays import Booleans, Floats
+from causal_core.arrays import Booleans, Floats, Integers
 
 #: The share of rows that makes a point mass; less at either end, where zeros and limits lie.
 _POINT_MASS_SHARE, _END_POINT_MASS_SHARE = 0.02, 0.002
-#: A variable with no more distinct values than this has no density to speak of.
+#: A variable with no more distinct values than this is not reshaped, and has no point mass.
 _COARSE_LEVELS = 15
+#: With no more than this, or with most rows at one value, it is a category.
+_CATEGORIES = 5
 #: With this many, the steps between them hardly matter.
 _FINE_LEVELS = 100
 #: Ratios of quantile ranges beyond which a variable is skewed, or has heavy tails.
@@ -27,14 +29,28 @@ class Margin:
     tamed: Floats
     #: The mean log slope of `tamed` against `raw`, which makes their likelihoods comparable.
     log_slope: float
-    #: The distinct values of `tamed` outside the point mass, in order.
+    #: The distinct values of `tamed` outside the point masses, in order.
     levels: Floats
-    #: The rows that share one value in an otherwise continuous variable: zeros, or a limit.
-    point_mass: Booleans | None
+    #: The rows of each value that many share in an otherwise continuous variable: zeros, a limit.
+    point_masses: list[Booleans]
+
+    def codes(self) -> Integers | None:
+        """The rank of each row's category, if any. Beside point masses, the rest is one."""
+        if self.point_masses:
+            rest = self.continuous
+            return np.unique(np.where(rest, self.raw[rest].mean(), self.raw), return_inverse=True)[
+                1
+            ]
+        if len(self.levels) <= _COARSE_LEVELS and 3 * len(self.levels) < len(self.raw):
+            codes = np.searchsorted(self.levels, self.tamed)
+            if len(self.levels) <= _CATEGORIES or 2 * np.bincount(codes).max() > len(codes):
+                return codes
+        return None
 
     @property
-    def coarse(self) -> bool:
-        return len(self.levels) <= _COARSE_LEVELS
+    def continuous(self) -> Booleans:
+        """The rows outside the point masses, of which there must be some."""
+        return ~np.any(self.point_masses, axis=0)
 
     @property
     def stepped(self) -> bool:
@@ -43,23 +59,19 @@ class Margin:
 
     @property
     def tied(self) -> bool:
-        return self.point_mass is not None or len(self.levels) < min(
-            _FINE_LEVELS, len(self.raw) / 2
-        )
+        return bool(self.point_masses) or len(self.levels) < min(_FINE_LEVELS, len(self.raw) / 2)
 
 
 def margin_of(raw: Floats) -> Margin:
     ordered = np.sort(raw)
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    levels, point_mass = ordered[starts], None
-    if _COARSE_LEVELS < len(levels) < len(raw):
+    levels, masses = ordered[starts], []
+    if len(levels) < len(raw):
         counts = np.diff(starts, append=len(raw))
-        commonest = counts.argmax()
-        beside = np.delete(counts, commonest)[max(commonest - 1, 0) : commonest + 1]
-        share = _END_POINT_MASS_SHARE if commonest in (0, len(levels) - 1) else _POINT_MASS_SHARE
-        if counts[commonest] >= max(share * len(raw), 5 * beside.min(), 5):
-            point_mass = raw == levels[commonest]
-            levels = np.delete(levels, commonest)
+        while len(masses) < 2 and (found := _point_mass(counts, len(raw))) is not None:
+            masses.append(raw == levels[found])
+            levels, counts = np.delete(levels, found), np.delete(counts, found)
+    point_mass = np.any(masses, axis=0) if masses else None
 
     tamed, log_slope = raw, 0.0
     for choose in (_against_skew, _against_tails) if len(levels) > _COARSE_LEVELS else ():
@@ -76,7 +88,17 @@ def margin_of(raw: Floats) -> Margin:
         mean, deviation = tamed.mean(), tamed.std()
         tamed, levels = (tamed - mean) / deviation, (levels - mean) / deviation
         log_slope -= np.log(deviation)
-    return Margin(raw, tamed, float(log_slope), levels, point_mass)
+    return Margin(raw, tamed, float(log_slope), levels, masses)
+
+
+def _point_mass(counts: Integers, rows: int) -> int | None:
+    """The commonest of a variable's levels, if it towers over a neighbour."""
+    if len(counts) <= _COARSE_LEVELS:
+        return None
+    commonest = int(counts.argmax())
+    beside = np.delete(counts, commonest)[max(commonest - 1, 0) : commonest + 1]
+    share = _END_POINT_MASS_SHARE if commonest in (0, len(counts) - 1) else _POINT_MASS_SHARE
+    return commonest if counts[commonest] >= max(share * rows, 5 * beside.min()) else None
 
 
 def dithered(values: Floats, offsets: Floats) -> Floats:
@@ -117,9 +139,7 @@ def _against_tails(levels: Floats) -> tuple[float, float] | None:
 def spline_terms(margin: Margin, width: int) -> Floats:
     """At most `width` centred, orthonormal functions of a variable, the smoothest first."""
     tamed, levels = margin.tamed, margin.levels
-    extras: list[np.ndarray] = []
-    if margin.point_mass is not None:
-        extras.append(margin.point_mass)
+    extras: list[np.ndarray] = [*margin.point_masses]
     if margin.tamed is not margin.raw:
         extras.append(margin.raw)  # so that a linear law in the given units is fitted exactly
     extras = extras[: width - 1]
