@@ -23,7 +23,7 @@ _LEAST_INFORMATION = 0.005
 #: row. Much of such a residual is the model's own error, which any related variable helps to patch.
 _LEAST_SHARE, _TIGHT = 0.025, 0.75
 #: Counts, thresholds and clipped values are not a mean plus noise, so they fit better as causes
-#: than as effects, by up to about this many nats per row.
+#: than as effects, by up to about this many nats per row, and per point mass.
 _TIED_SLACK = 0.06
 #: With fewer rows than this, the shape of the noise cannot be told.
 _ROWS_FOR_SHAPE = 50
@@ -54,7 +54,11 @@ class FlexibleScore:
         self._likelihood: dict[Family, float] = {}
         self._alone = np.array(self.many([(v, ()) for v in range(smoother.variables)]))
         #: For each variable, the nats by which its model may be unfair to one direction.
-        self.slack = np.array([_TIED_SLACK * rows * margin.tied for margin in smoother.margins])
+        self.slack = (
+            _TIED_SLACK
+            * rows
+            * np.array([max(margin.tied, len(margin.point_masses)) for margin in smoother.margins])
+        )
 
     def likelihood(self, child: int, parents: tuple[int, ...]) -> float:
         """The score before the parents' price, which is not the same for equivalent graphs."""

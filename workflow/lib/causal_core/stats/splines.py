@@ -65,7 +65,8 @@ class Margin:
 def margin_of(raw: Floats) -> Margin:
     ordered = np.sort(raw)
     starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    levels, masses = ordered[starts], []
+    levels = ordered[starts]
+    masses: list[Booleans] = []
     if len(levels) < len(raw):
         counts = np.diff(starts, append=len(raw))
         while len(masses) < 2 and (found := _point_mass(counts, len(raw))) is not None:
