@@ -16,7 +16,7 @@ rule discover_edges:
     localrule: plan.dask not in (None, "local")
     conda:
         plan.environment
-    threads: plan.search_threads(workflow.resource_settings.cores)
+    threads: lambda w: plan.search_threads(w, workflow.resource_settings.cores)
     resources:
         **plan.queue(searching=True),
         mem_mb=search_memory,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from causal_core.catalogs.spec import CatalogSpec
+from causal_core.search.methods import METHODS
 
 from galcause.catalogs import Analysis, read_catalogs
 from galcause.config import Config, resolve
@@ -59,11 +60,15 @@ class Plan:
         entry = self.methods[wildcards.method]
         return {**entry, "code": code_of("discover_edges", f"causal_core.search.{entry['method']}")}
 
-    def search_threads(self, cores: int | None) -> int:
-        """Whole jobs share cores best, so a job gets several only if there are few jobs."""
+    def search_threads(self, wildcards: Any, cores: int | None) -> int:
+        """Whole jobs share cores best, so a job gets several only if there are few jobs.
+
+        A slow method outlasts the others, so their jobs do not count against it.
+        """
         if self.dask:
             return (cores or 1) if self.dask == "local" else 1
-        jobs = len(self.analyses) * len(self.methods) * len(self.batches)
+        slow = METHODS[self.methods[wildcards.method]["method"]].slow
+        jobs = len(self.analyses) * len(self.batches) * (1 if slow else len(self.methods))
         first_batch = int(self.batches[0].removeprefix("0-"))
         return min(max(1, (cores or 1) // jobs), first_batch, _MOST_THREADS)
 

@@ -5,6 +5,7 @@ before it. Each variable in turn moves to its best place, until none moves. Then
 "tucked", as in Lam, Andrews and Ramsey's GRaSP (2022), which moves several variables at once.
 """
 
+import math
 from collections.abc import Iterator
 from itertools import accumulate
 
@@ -23,6 +24,8 @@ from causal_core.stats.sample import Sample
 #: Gains below this many nats are rounding, not evidence.
 _LEAST_GAIN = 1e-2
 _MOST_KICKS, _PATIENCE = 4, 2
+#: No kick starts once this many families have been scored per pair of variables.
+_KICK_BUDGET = 20
 
 
 def search(
@@ -85,7 +88,8 @@ def _climb_with_kicks(
     best, dag = _climb(order, chooser, precedes)
     generator, failures = np.random.default_rng(seed), 0
     for _ in range(_MOST_KICKS):
-        if failures == _PATIENCE or not dag.any():
+        spent = chooser.scored > _KICK_BUDGET * math.comb(len(order), 2)
+        if failures == _PATIENCE or spent or not dag.any():
             break
         near, kicked = dag | dag.T | np.eye(len(dag), dtype=bool), np.array(order)
         weights = near.sum(axis=1)[order] ** 3.0

@@ -34,6 +34,8 @@ class Method:
     #: The options that it takes, with their defaults.
     defaults: Mapping[str, Any]
     least_rows: int
+    #: Whether a replicate takes seconds, as long as starting a worker does.
+    slow: bool = False
 
 
 _TESTING = {"permutations": 999, "smoother": "spline", "backend": "cpu"}
@@ -43,6 +45,7 @@ METHODS = {
         "Kernel-PC",
         {"alpha": 0.01, "test": "robust", "max_depth": 10, "colliders": "majority", **_TESTING},
         least_rows=50,
+        slow=True,
     ),
     "pc": Method(
         "PC-stable",
@@ -53,9 +56,12 @@ METHODS = {
         "IAMB",
         {"alpha": 0.01, "test": "robust", "max_depth": 10, "colliders": "majority", **_TESTING},
         least_rows=50,
+        slow=True,
     ),
     "ges": Method("GES", {"score": "linear", "penalty": 1.0, "backend": "cpu"}, least_rows=10),
-    "boss": Method("BOSS", {"score": "flexible", "penalty": 1.0, "backend": "cpu"}, least_rows=15),
+    "boss": Method(
+        "BOSS", {"score": "flexible", "penalty": 1.0, "backend": "cpu"}, least_rows=15, slow=True
+    ),
     "lingam": Method("DirectLiNGAM", {"alpha": 0.001, "backend": "cpu"}, least_rows=20),
     "anm": Method("ANM (RESIT)", {"alpha": 0.001, "backend": "cpu"}, least_rows=50),
 }

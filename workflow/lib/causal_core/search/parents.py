@@ -4,7 +4,7 @@ Sets of variables are held as bit masks where they are compared, and as sorted t
 are scored.
 """
 
-from bisect import insort
+from bisect import bisect
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -80,7 +80,7 @@ class Shortlist:
 
     def __init__(self, score: FlexibleScore, constraints: Constraints):
         self._score, self.guide = score, GrowShrink(score.guide, constraints)
-        #: Per child, best first: (minus the score, mask, parents).
+        #: Per child, best first: (minus the score, mask, parents), for sets that no subset beats.
         self._ranked: list[list[tuple[float, int, tuple[int, ...]]]] = [
             [] for _ in constraints.allowed
         ]
@@ -88,6 +88,11 @@ class Shortlist:
         self._pruned: set[Family] = set()
         self._neighbours = [0] * len(self._ranked)
         self._admit(enumerate(self.guide.required))
+
+    @property
+    def scored(self) -> int:
+        """How many families the costly score has been shown."""
+        return len(self._seen)
 
     def choose(self, questions: Sequence[Question]) -> list[Choice]:
         proposals = []
@@ -141,5 +146,8 @@ class Shortlist:
         new = [family for family in dict.fromkeys(families) if family not in self._seen]
         self._seen.update(new)
         for (child, parents), score in zip(new, self._score.many(new), strict=True):
-            insort(self._ranked[child], (-score, mask_of(parents), parents))
+            ranked, mask = self._ranked[child], mask_of(parents)
+            if not ranked or self._best(child, mask)[0] < score:
+                place = bisect(ranked, entry := (-score, mask, parents))
+                ranked[place:] = [entry, *(e for e in ranked[place:] if e[1] & mask != mask)]
         return bool(new)
