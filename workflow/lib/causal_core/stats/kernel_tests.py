@@ -18,8 +18,8 @@ from causal_core.stats.sample import Sample
 from causal_core.stats.smoother import Smoother
 
 _CELLS = 512
-#: The distance kernel has a kink, so its factor needs more columns.
-_RANKS = {"hsic": 32, "dcov": 64}
+#: Of a kernel and of its square. The distance kernel has a kink, so it needs more columns.
+_RANKS = {"hsic": (32, 64), "dcov": (64, _CELLS)}
 #: Cells are even in r / sqrt(1 + (r / _BEND)^2): 0.01 wide at 0, and wider in the tails.
 _BEND = 2.5
 _CACHED_RESIDUAL_BYTES = 1 << 28
@@ -29,8 +29,8 @@ Residuals = Callable[[Integers, Integers], Iterator[tuple[slice, Array, Floats]]
 
 
 @cache
-def _grid_kernel(measure: str) -> tuple[np.ndarray, np.ndarray]:
-    """The kernel between cell centres, and a low-rank factor of it."""
+def _grid_factor(measure: str, power: int) -> tuple[np.ndarray, np.ndarray]:
+    """A low-rank factor of a power of the kernel between cells, and the diagonal that it leaves."""
     even = (np.arange(_CELLS) + 0.5) * 2 / _CELLS - 1
     centres = _BEND * even / np.sqrt(1 - even**2)
     distance = np.abs(centres[:, None] - centres)
@@ -39,11 +39,12 @@ def _grid_kernel(measure: str) -> tuple[np.ndarray, np.ndarray]:
     else:
         kernel = np.abs(centres[:, None]) + np.abs(centres) - distance
     # Weights spend the rank where standardized values lie.
-    root = (1 + centres**2) ** -0.5
+    root, kernel = (1 + centres**2) ** -0.5, kernel**power
     values, vectors = np.linalg.eigh(root[:, None] * kernel * root)
-    rank = _RANKS[measure]
-    factor = vectors[:, -rank:] * np.sqrt(values[-rank:]) / root[:, None]
-    return kernel.astype(np.float32), np.ascontiguousarray(factor, dtype=np.float32)
+    rank = _RANKS[measure][power - 1]
+    factor = vectors[:, -rank:] * np.sqrt(np.maximum(values[-rank:], 0)) / root[:, None]
+    left = kernel.diagonal() - np.vecdot(factor, factor)
+    return np.ascontiguousarray(factor, dtype=np.float32), left.astype(np.float32)
 
 
 class Dependence:
@@ -51,16 +52,18 @@ class Dependence:
 
     def __init__(self, measure: str, backend: Backend):
         self.backend = backend
-        kernel, factor = _grid_kernel(measure)
-        self._kernel, self._squared, self._factor = map(
-            backend.to_device, (kernel, kernel * kernel, factor)
-        )
-        self._diagonal, self._factored_diagonal = kernel.diagonal(), (factor * factor).sum(axis=1)
+        self._factor, self._left = map(backend.to_device, _grid_factor(measure, 1))
+        self._square_factor, self._square_left = map(backend.to_device, _grid_factor(measure, 2))
+        self._diagonal = backend.dot(self._factor, self._factor)
 
     def cells(self, values: Array) -> Array:
         xp = self.backend.xp
-        even = values / xp.sqrt(values * values + _BEND**2)
-        return xp.astype(even * (_CELLS / 2 - 1e-3) + _CELLS / 2, xp.int32)
+        squares = values * values
+        squares += _BEND**2
+        even = values / xp.sqrt(squares)
+        even *= _CELLS / 2 - 1e-3
+        even += _CELLS / 2
+        return xp.astype(even, xp.int32)
 
     def gamma(self, cells: Array) -> tuple[Floats, Floats]:
         """Statistics of cell pairs (m, 2, n), and p-values from the null's gamma law."""
@@ -69,21 +72,32 @@ class Dependence:
         means = shares @ self._factor
         statistic = self._factored(cells[:, 0, :], cells[:, 1, :], means[::2, :], means[1::2, :])
 
-        row_means, row_squares, shares, means = (
-            backend.to_host(array).astype(float)
-            for array in (shares @ self._kernel, shares @ self._squared, shares, means)
-        )
-        mean = np.vecdot(shares, row_means)
-        trace = shares @ self._diagonal - mean
-        factored_trace = shares @ self._factored_diagonal - np.vecdot(means, means)
-        norm = np.vecdot(shares, row_squares - 2 * row_means**2) + mean**2
-        trace, factored_trace, norm = (v[::2] * v[1::2] for v in (trace, factored_trace, norm))
+        trace, factored_trace, norm = (v[::2] * v[1::2] for v in self._moments(shares, means))
         # What the factor leaves out adds very nearly its expected value.
         statistic += (trace - factored_trace) / (n - 1)
         null_mean = np.maximum(trace * n / (n - 1) ** 2, 1e-30)
         null_variance = 2 * (n - 4) * (n - 5) / (n * (n - 1) * (n - 2) * (n - 3)) * norm
         rate = null_mean / np.maximum(null_variance, 1e-60)
         return statistic, gammaincc(null_mean * rate, np.maximum(statistic, 0) * rate)
+
+    def _moments(self, shares: Array, means: Array) -> tuple[Floats, Floats, Floats]:
+        """Of each centred kernel matrix over n: its trace, its factor's, and its squared norm."""
+        backend, dot = self.backend, self.backend.dot
+        row_means = means @ self._factor.T + shares * self._left
+        squares = shares @ self._square_factor
+        mean, factored_mean, diagonal, left, mean_square, row_squares = (
+            backend.to_host(values).astype(float)
+            for values in (
+                dot(shares, row_means),
+                dot(means, means),
+                shares @ self._diagonal,
+                shares @ self._left,
+                dot(squares, squares) + (shares * shares) @ self._square_left,
+                dot(shares * row_means, row_means),
+            )
+        )
+        norm = mean_square - 2 * row_squares + mean**2
+        return diagonal + left - mean, diagonal - factored_mean, norm
 
     def permutation(self, cells: Array, permutations: int, seed: int) -> Floats:
         """The p-values of cell pairs (m, 2, n) among seeded permutations."""
