@@ -23,6 +23,11 @@ class Constraints:
     #: Whether i comes before j in any causal order, by the tiers or a required arc. Acyclic.
     precedes: Booleans
 
+    @property
+    def one_way(self) -> Booleans:
+        """Whether an edge between i and j could only be the arc i -> j."""
+        return self.required | (self.allowed & ~self.allowed.T)
+
     @classmethod
     def none(cls, variables: int) -> "Constraints":
         required, precedes = np.zeros((2, variables, variables), dtype=bool)

@@ -175,7 +175,7 @@ def _combine(
         frequency += share * vote.frequency
         lean += share * vote.lean
     constraints = knowledge.constraints(names)
-    fixed = constraints.required | (constraints.allowed & ~constraints.allowed.T)
+    fixed = constraints.one_way
     lean = np.select([fixed, fixed.T], [frequency, -frequency], lean)
     frequency, lean = frequency.round(12), lean.round(12)
     source, target = np.nonzero(((lean > 0) | np.triu(lean == 0)) & (frequency > 0))

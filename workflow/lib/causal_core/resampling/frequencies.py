@@ -88,7 +88,7 @@ def select_acyclic(
     out if its reverse is forbidden.
     """
     required = constraints.required[source, target]
-    one_way = required | ~constraints.allowed[target, source]
+    one_way = constraints.one_way[source, target]
     selected = (wanted | required) & constraints.allowed[source, target]
     directed = np.zeros_like(selected)
     reaches = np.eye(len(constraints.allowed), dtype=bool)

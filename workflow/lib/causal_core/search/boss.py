@@ -113,8 +113,8 @@ def _tucks(order: list[int], dag: Booleans, precedes: Booleans) -> Iterator[tupl
     for child in order:
         ancestors[child] |= ancestors[dag[:, child] | precedes[:, child]].any(axis=0)
     for place, tail in enumerate(order):
+        later = order[place + 1 :]
         for head in np.flatnonzero(dag[tail]):
-            later = order[place + 1 :]
             ahead = [variable for variable in later if ancestors[head, variable]]
             if not precedes[tail, ahead].any():
                 behind = [variable for variable in later if not ancestors[head, variable]]

@@ -53,12 +53,9 @@ class FlexibleScore:
                     self._densities[variable] = smoother.on_rows(margin.continuous)
         self._likelihood: dict[Family, float] = {}
         self._alone = np.array(self.many([(v, ()) for v in range(smoother.variables)]))
+        ties = [max(margin.tied, len(margin.point_masses)) for margin in smoother.margins]
         #: For each variable, the nats by which its model may be unfair to one direction.
-        self.slack = (
-            _TIED_SLACK
-            * rows
-            * np.array([max(margin.tied, len(margin.point_masses)) for margin in smoother.margins])
-        )
+        self.slack = _TIED_SLACK * rows * np.array(ties)
 
     def likelihood(self, child: int, parents: tuple[int, ...]) -> float:
         """The score before the parents' price, which is not the same for equivalent graphs."""

@@ -91,7 +91,7 @@ def _least_squares(design: Design, children: Integers) -> _Fit:
     step_terms = np.zeros(len(children), dtype=np.int64)
     if steps:
         along = steps.coordinates(residuals)
-        along = backend.xp.where(along**2 > noise * math.log(rows) / rows, along, 0 * along)
+        along = backend.xp.where(_pays(along, noise, rows), along, 0 * along)
         steps.subtract(residuals, along)
         step_terms += np.count_nonzero(backend.to_host(along), axis=(1, 2))
 
@@ -120,10 +120,15 @@ def _refit_with_spread(design: Design, fit: _Fit) -> tuple[Array, Floats, Intege
     return left[:, :1, :] * xp.exp(log_precision), log_spread, _kept(backend, coordinates)
 
 
+def _pays(coordinates: Array, noise: Array, rows: int) -> Array:
+    """Whether each orthonormal term gains more than its BIC price."""
+    return coordinates**2 > noise * math.log(rows) / rows
+
+
 def _significant(backend: Backend, coordinates: Array, noise: Array, rows: int) -> Array:
     """Zero the coordinates (m, k, d) that do not pay their price. The constant is free."""
     xp = backend.xp
-    kept = (coordinates**2 > noise * math.log(rows) / rows) | (xp.arange(coordinates.shape[2]) == 0)
+    kept = _pays(coordinates, noise, rows) | (xp.arange(coordinates.shape[2]) == 0)
     return xp.where(kept, coordinates, xp.zeros_like(coordinates))
 
 

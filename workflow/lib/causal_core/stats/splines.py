@@ -38,9 +38,8 @@ class Margin:
         """The rank of each row's category, if any. Beside point masses, the rest is one."""
         if self.point_masses:
             rest = self.continuous
-            return np.unique(np.where(rest, self.raw[rest].mean(), self.raw), return_inverse=True)[
-                1
-            ]
+            merged = np.where(rest, self.raw[rest].mean(), self.raw)
+            return np.unique(merged, return_inverse=True)[1]
         if len(self.levels) <= _COARSE_LEVELS and 3 * len(self.levels) < len(self.raw):
             codes = np.searchsorted(self.levels, self.tamed)
             if len(self.levels) <= _CATEGORIES or 2 * np.bincount(codes).max() > len(codes):
